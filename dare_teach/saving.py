@@ -2,8 +2,8 @@
 
 import os
 import re
-import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from filelock import FileLock
 
 TABLES, REPORT = ["key.csv", "scores.csv", "items.csv"], "report.html"
 FILES = [*TABLES, REPORT]  # the report is last to arrive, so it shows that a run is whole
-LOCK, NEW, OLD = ".dare-teach.lock", ".dare-teach-new", ".dare-teach-old"
-STAMP = b"<!-- dare-teach wrote this page, beside tables with these SHA-256 sums: "
+# These exist only while a run is saving. If it is killed, the last one's name tells the user.
+LOCK, NEW, OLD = ".dare-teach.lock", ".dare-teach-new", "dare-teach was interrupted"
+STAMP = b"<!-- The SHA-256 sums of what dare-teach wrote: %s -->\n"  # the report's first line
 
 # Where a spreadsheet would see a formula begin. In many countries it splits cells at semicolons.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+@-])")
@@ -46,42 +47,68 @@ def to_csv(table: pd.DataFrame) -> bytes:
 def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
     """Refuse, before any long work, a folder that ``save`` could not or should not write to."""
     for source in inputs:
-        for path in (folder / name for name in FILES):
-            if path.exists() and path.samefile(source):
-                raise ValueError(f"The results would overwrite {source}. Choose another --out.")
+        if any((folder / name).exists() and source.samefile(folder / name) for name in FILES):
+            raise ValueError(f"The results would overwrite {source}. Choose another --out.")
     nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise ValueError(f"{nearest} is not a folder that you can write to. Choose another --out.")
-    if any((folder / name).exists() for name in [*FILES, NEW]):
-        with FileLock(folder / LOCK):
-            _settle(folder)
+    with _turn(nearest):  # taking the lock shows that we can write there
+        if nearest == folder:
             _check_ours(folder)
+            _settle(folder)
 
 
 def save(folder: Path, tables: Mapping[str, pd.DataFrame], page: str) -> None:
     """Replace the folder's results, or leave them as they were.
 
     All files are written aside first. Then every old one leaves before any new one arrives, so
-    the folder never mixes two runs. The lock makes runs take turns; it dies with its process.
+    the folder never mixes two runs.
     """
-    files = {name: to_csv(tables[name]) for name in TABLES}
-    files[REPORT] = page.encode() + STAMP + b" ".join(map(_checksum, files.values())) + b" -->\n"
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / LOCK):
-        _settle(folder)
+    files = {name: to_csv(tables[name]) for name in TABLES} | {REPORT: page.encode()}
+    files[REPORT] = STAMP % b" ".join(map(_checksum, files.values())) + files[REPORT]
+    with _turn(folder):
         _check_ours(folder)
+        _settle(folder)
         try:
-            (folder / NEW).mkdir()
+            (folder / NEW).mkdir(exist_ok=True)
             for name, content in files.items():
                 (folder / NEW / name).write_bytes(content)
-            (folder / OLD).mkdir()
+            (folder / OLD).mkdir(exist_ok=True)
             _move(reversed(FILES), folder, folder / OLD)
             _move(FILES, folder / NEW, folder)
-        except OSError as error:
-            cure = "Close any program that has them open, or choose another --out"
-            raise OSError(f"Could not save the results in {folder} ({error}). {cure}.") from error
         finally:
             _settle(folder)
+
+
+@contextmanager
+def _turn(folder: Path) -> Iterator[None]:
+    """Wait until no other run is using the folder. A lock dies with its process."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / LOCK):
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # Windows refuses, but there FileLock deletes it
+                    (folder / LOCK).unlink()
+    except OSError as error:
+        raise OSError(
+            f"Cannot write to {folder} ({error.strerror or error}). Choose another --out, "
+            "or close any program that has the results open."
+        ) from error
+
+
+def _check_ours(folder: Path) -> None:
+    """Only files that an earlier run wrote, and that nobody has edited, may be replaced."""
+    reports = filter(Path.is_file, (folder / place / REPORT for place in ["", NEW, OLD]))
+    stamps = b"".join(report.read_bytes().partition(b"\n")[0] for report in reports)
+    for path in (folder / place / name for place in ["", OLD] for name in FILES):
+        content = path.read_bytes() if path.is_file() else b""
+        if path.name == REPORT:
+            content = content.partition(b"\n")[2]
+        if os.path.lexists(path) and _checksum(content) not in stamps:
+            raise ValueError(
+                f"{path} would be overwritten, and it is not as an earlier run left it. "
+                "Move or delete it, or choose another --out."
+            )
 
 
 def _settle(folder: Path) -> None:
@@ -91,19 +118,10 @@ def _settle(folder: Path) -> None:
         _move([name for name in TABLES if not (new / name).exists()], folder, new)
         _move(FILES, old, folder)
     for leftover in filter(Path.exists, [old, new]):
-        shutil.rmtree(leftover)
-
-
-def _check_ours(folder: Path) -> None:
-    """Only files that an earlier run wrote, and that nobody has edited, may be replaced."""
-    page = (folder / REPORT).read_bytes() if (folder / REPORT).is_file() else b""
-    _, stamped, checksums = page.rpartition(STAMP)
-    for path in filter(Path.exists, (folder / name for name in FILES)):
-        if not (stamped and (path.name == REPORT or _checksum(path.read_bytes()) in checksums)):
-            raise ValueError(
-                f"{path} would be overwritten, and it is not as an earlier run left it. "
-                "Move or delete it, or choose another --out."
-            )
+        for name in reversed(FILES):
+            (leftover / name).unlink(missing_ok=True)
+        with suppress(OSError):  # it holds some other file, which is not ours to delete
+            leftover.rmdir()
 
 
 def _move(names: Iterable[str], source: Path, target: Path) -> None:
