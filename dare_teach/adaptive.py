@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.interpolate import pchip_interpolate
+from scipy.interpolate import CubicSpline, PchipInterpolator
 from scipy.special import entr, ndtr, softmax
 
 from dare_teach.options import UNSEEN, find, spelling
@@ -15,7 +15,8 @@ from dare_teach.result import responses_of, stacked
 
 STEP = 0.02  # fine enough for the narrow posterior that hundreds of answers give
 GRID = np.linspace(-7, 7, 701)
-KNOTS = GRID[::5]  # item curves are smooth, so they are computed here and interpolated
+KNOTS = GRID[::5]  # item curves are smooth, so they are kept here and interpolated
+SPLINE = CubicSpline(KNOTS, np.eye(len(KNOTS)))(GRID)  # each knot's weight at each point
 DRAWS = 200  # how many of the fit's draws each curve averages
 
 
@@ -79,8 +80,7 @@ class Bank:
         # One row for each option, with the items laid end to end.
         counts, sizes, knots = responses.counts(), responses.n_options, centre + spread * KNOTS
         curves = [_curves(draws, j, counts[j, :n], knots) for j, n in enumerate(sizes)]
-        log_chance = np.log(np.concatenate(curves) + 1e-12)  # no answer is impossible
-        self._chance = np.exp(pchip_interpolate(KNOTS, log_chance, GRID, axis=1), order="C")
+        self._chance = np.concatenate(curves).clip(1e-12)  # no answer is impossible
         self._first = np.cumsum(sizes) - sizes
         self._entropy = np.add.reduceat(entr(self._chance), self._first)
 
@@ -90,8 +90,8 @@ class Bank:
     def chances(self, item: str) -> pd.DataFrame:
         """The chance of each of an item's options (columns) at each ability (rows)."""
         (j,) = by_position({item: None}, self.items, "request")
-        rows = self._chance[self._first[j] :][: len(self.options[j])]
-        return pd.DataFrame(rows.T, pd.Index(GRID, name="ability"), self.options[j], copy=True)
+        chance = np.exp(self._log_chance(self._first[j] + np.arange(len(self.options[j]))))
+        return pd.DataFrame(chance, pd.Index(GRID, name="ability"), self.options[j])
 
     def posterior(self, answers: Key) -> pd.Series:
         """The probability of each ability on a fine grid. With no answers, this is the prior."""
@@ -112,8 +112,8 @@ class Bank:
         """
         asked, rows = self._read(answers)
         belief = self._prior_among * self._likelihood(rows)
-        belief /= belief.sum()
-        entropy = np.add.reduceat(entr(self._chance @ belief), self._first)
+        belief = belief / belief.sum() @ SPLINE
+        entropy = np.add.reduceat(entr((self._chance @ belief).clip(0)), self._first)
         bits = (entropy - self._entropy @ belief).clip(0) / np.log(2)
         left = np.delete(np.arange(len(bits)), asked)
         return pd.Series(bits[left], self._names[left], name="bits")
@@ -123,8 +123,12 @@ class Bank:
         gains = self.gains(answers)
         return str(gains.idxmax()) if len(gains) else None
 
+    def _log_chance(self, rows: list[int] | np.ndarray) -> np.ndarray:
+        """These options' log chances on the fine grid (ability, option)."""
+        return PchipInterpolator(KNOTS, np.log(self._chance[rows].T))(GRID)
+
     def _likelihood(self, rows: list[int]) -> np.ndarray:
-        return softmax(np.log(self._chance[rows]).sum(axis=0))
+        return softmax(self._log_chance(rows).sum(axis=1))
 
     def _read(self, answers: Key) -> tuple[list[int], list[int]]:
         """The positions of the items asked, and the rows of the options chosen."""

@@ -1,37 +1,16 @@
 """Does the model fit? A posterior predictive check, and log-likelihoods for comparing models."""
 
-import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import xarray as xr
-from scipy.special import log_ndtr
+from scipy.special import ndtr
 
 from dare_teach.responses import Responses
 from dare_teach.result import responses_of, stacked
 
 MAX_TERMS = 250_000_000  # draws times answers: 2 GB of log-likelihoods
-
-
-def guess_shares(
-    result: xr.DataTree, responses: Responses, draws: np.ndarray, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """For each of these draws (chains end to end), where a guess lands (item, option).
-
-    The engines integrate out the wrong options' shares, so they are drawn here, given the key.
-    """
-    counts, n_options = responses.counts(), responses.n_options[:, None]
-    exists, rows = np.arange(counts.shape[1]) < n_options, np.arange(len(counts))
-    for n in draws:
-        if not json.loads(result.attrs["priors"])["lures"]:
-            yield exists / n_options
-            continue
-        key, guess, alpha = (stacked(result, name)[n] for name in ("key", "guess", "alpha_wrong"))
-        shares = (rng.gamma(counts + alpha) + 1e-300) * exists
-        shares[rows, key] = 0
-        shares *= (1 - guess[:, None]) / shares.sum(axis=1, keepdims=True)
-        shares[rows, key] = guess
-        yield shares
 
 
 def option_shares(result: xr.DataTree, groups: int = 5, seed: int = 0) -> xr.Dataset:
@@ -53,23 +32,24 @@ def option_shares(result: xr.DataTree, groups: int = 5, seed: int = 0) -> xr.Dat
     r, rng = responses_of(result), np.random.default_rng(seed)
     ability, key = stacked(result, "ability"), stacked(result, "key")
     shape = len(r.items), groups, r.n_options.max()
-    took_part = np.bincount(r.person, minlength=len(r.people)) > 0
+    took_part = np.unique(r.person)
+    n_draws = np.clip(int(1e7 / np.prod(shape)), 39, 200)  # it takes 39 to span 95%
+    draws = np.linspace(0, len(key) - 1, n_draws, dtype=int)
 
     # Grouping by estimated ability would put the lucky on top, and fake a misfit. So each draw
     # groups people by its own abilities, for the real answers and the predicted ones alike.
-    draws = np.linspace(0, len(key) - 1, np.clip(int(1e7 / np.prod(shape)), 20, 200), dtype=int)
-    observed, predicted = np.zeros(shape), np.empty((len(draws), *shape), np.float32)
-    for row, (n, shares) in enumerate(zip(draws, guess_shares(result, r, draws, rng), strict=True)):
+    observed, predicted = np.zeros(shape), np.empty((n_draws, *shape), np.float32)
+    for row, (n, advantage, shares) in enumerate(_replay(result, r, draws, rng)):
         edges = np.quantile(ability[n, took_part], np.arange(1, groups) / groups)
-        cell = r.item * groups + np.searchsorted(edges, ability[n])[r.person]
+        cell = r.item * groups + np.searchsorted(edges, ability[n]).take(r.person)
         chose = np.bincount(cell * shape[2] + r.answer, minlength=observed.size).reshape(shape)
-        knows = rng.standard_normal(len(cell)) < _advantage(result, r, n)
-        knew = np.bincount(cell[knows], minlength=shape[0] * groups).reshape(shape[:2])
+        knows = rng.standard_normal(len(cell)) < advantage
+        knew = np.bincount(cell, knows, shape[0] * groups).reshape(shape[:2]).astype(int)
         again = rng.multinomial(chose.sum(axis=2) - knew, shares[:, None, :] * (1 - 1e-6))
         again[np.arange(shape[0]), :, key[n]] += knew
         observed += chose
-        predicted[row] = again / np.maximum(chose.sum(axis=2, keepdims=True), 1)
-        predicted[row][chose.sum(axis=2) == 0] = np.nan
+        with np.errstate(invalid="ignore"):
+            predicted[row] = again / chose.sum(axis=2, keepdims=True)
 
     answered = observed.sum(axis=2, keepdims=True)
     predicted.sort(axis=0)  # NaN goes last
@@ -83,7 +63,7 @@ def option_shares(result: xr.DataTree, groups: int = 5, seed: int = 0) -> xr.Dat
     shares_by = {"observed": observed, "expected": expected, "low": low, "high": high}
     return xr.Dataset(
         {name: (dims, x) for name, x in shares_by.items()}
-        | {"answered": (dims[:2], answered[..., 0] / len(draws))},
+        | {"answered": (dims[:2], answered[..., 0] / n_draws)},
         {"item": r.items, "label": (["item", "option"], r.option_labels())},
     )
 
@@ -100,19 +80,41 @@ def check_size(n_answers: int, n_draws: int) -> None:
 def pointwise_log_likelihood(result: xr.DataTree, rng: np.random.Generator) -> xr.Dataset:
     """One term for each answer in each draw, given that draw's key and guess shares."""
     r, key = responses_of(result), stacked(result, "key")
-    terms, draws = np.empty((len(key), len(r.answer))), np.arange(len(key))
-    for n, shares in enumerate(guess_shares(result, r, draws, rng)):
-        z = _advantage(result, r, n)
-        guessed = log_ndtr(-z) + np.log(shares[r.item, r.answer])
-        terms[n] = np.where(r.answer == key[n, r.item], np.logaddexp(log_ndtr(z), guessed), guessed)
-        # A sure guess has the same term in most draws, and az.loo refuses ties. So break them.
-        terms[n] -= rng.uniform(0, 1e-9, len(z))
+    terms = np.empty((len(key), len(r.answer)))
+    cell = np.ravel_multi_index((r.item, r.answer), r.counts().shape)
+
+    def fill(draws: np.ndarray, rng: np.random.Generator) -> None:
+        for n, advantage, shares in _replay(result, r, draws, rng):
+            misses = ndtr(-advantage, dtype=float) + 1e-300
+            chance = misses * shares.take(cell) + (1 - misses) * (key[n].take(r.item) == r.answer)
+            # A sure guess has the same term in most draws, and az.loo refuses ties. So break them.
+            terms[n] = np.log(chance) - rng.uniform(0, 1e-9)
+
     sample = result["posterior"]["mu_difficulty"]
+    with ThreadPoolExecutor() as pool:  # a thread for each chain, as in sampling
+        list(pool.map(fill, np.arange(len(key)).reshape(sample.shape), rng.spawn(len(sample))))
     by_chain = terms.reshape(*sample.shape, -1)
     return xr.Dataset({"answer": (["chain", "draw", "response"], by_chain)}, sample.coords)
 
 
-def _advantage(result: xr.DataTree, r: Responses, n: int) -> np.ndarray:
-    """Ability minus difficulty, times discrimination, for each answer in draw n."""
-    ability, b, a = (stacked(result, x)[n] for x in ("ability", "difficulty", "discrimination"))
-    return a[r.item] * (ability[r.person] - b[r.item])
+def _replay(
+    result: xr.DataTree, r: Responses, draws: np.ndarray, rng: np.random.Generator
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """For each draw: its number, a (ability - b) for each answer, and where a guess lands.
+
+    The engines integrate out the wrong options' shares, so they are drawn here, given the key.
+    """
+    x = {name: stacked(result, str(name)) for name in result["posterior"]}
+    counts, n_options = r.counts(), r.n_options[:, None]
+    exists, rows = np.arange(counts.shape[1]) < n_options, np.arange(len(counts))
+    person, item = r.person.astype(np.intp), r.item.astype(np.intp)  # NumPy's quickest index
+    shares = exists / n_options  # (item, option)
+    for n in draws:
+        if "guess" in x:
+            key, guess = x["key"][n], x["guess"][n]
+            shares = (rng.standard_gamma(counts + x["alpha_wrong"][n]) + 1e-300) * exists
+            shares[rows, key] = 0
+            shares *= (1 - guess[:, None]) / shares.sum(axis=1, keepdims=True)
+            shares[rows, key] = guess
+        gap = x["ability"][n][person] - x["difficulty"][n][item]
+        yield n, x["discrimination"][n][item] * gap, shares

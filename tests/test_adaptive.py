@@ -116,6 +116,17 @@ def test_the_grid_copes_with_hundreds_of_answers(difficulty, right):
     assert score[1:4] == pytest.approx(quantiles, abs=0.005)
 
 
+@pytest.mark.parametrize("answered", [0, 400])
+def test_a_steep_items_gain_holds_for_broad_and_narrow_beliefs(answered):
+    options = {f"Q{j}": list("ABCD") for j in range(401)}
+    bank = Bank(made_fit(options, np.full(401, 0.03), np.r_[np.full(400, 1.5), 8.0], 0))
+    answers = {f"Q{j}": "AB"[j >= 250] for j in range(answered)}
+    belief, misses = bank.posterior(answers), 0.75 * stats.norm.sf(8 * (GRID - 0.03))
+    chances = np.array([1 - misses, *[misses / 3] * 3])
+    gain = stats.entropy(chances @ belief, base=2) - stats.entropy(chances, base=2) @ belief
+    assert bank.gains(answers)["Q400"] == pytest.approx(gain, rel=0.02)
+
+
 def test_no_number_of_answers_removes_the_doubt_that_all_items_share():
     shift = 0.2 * stats.norm.ppf(np.linspace(0.005, 0.995, 100))[:, None]
     answers = {f"Q{j}": "AB"[j >= 190] for j in range(300)}
