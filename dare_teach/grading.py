@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,25 @@ class Grades:
     def out_of(self) -> int:
         """The highest score possible. An item with no key and no answers does not count."""
         return int(self.key["answer"].notna().sum())
+
+    @cached_property
+    def choices(self) -> pd.DataFrame:
+        """``key``, with each ``scored`` answer, its likeliest ``rival``, and their chances."""
+        key = self.key
+        if "given" not in key:
+            key = key.assign(given=None, given_probability=np.nan, suspect=False)
+        beaten = key["given"].notna() & (key["given"] != key["answer"])
+        return key.assign(
+            scored=np.where(beaten, key["given"], key["answer"]),
+            scored_chance=np.where(beaten, key["given_probability"], key["probability"]),
+            rival=np.where(beaten, key["answer"], key["runner_up"]),
+            rival_chance=np.where(beaten, key["probability"], key["runner_up_probability"]),
+        )
+
+    @cached_property
+    def doubts(self) -> pd.DataFrame:
+        """The ``choices`` that need a decision: given answers first, the least likely on top."""
+        return self.choices.query("in_doubt").sort_values(["given_probability", "probability"])
 
     @property
     def too_little(self) -> bool:
@@ -103,9 +123,8 @@ def grade(reading: Reading, **settings: Any) -> Grades:
             result = fit(responses, trust=1.0, **settings)
             key.loc[key["given"].isna()] = key_table(result)
     inferred = ~key.index.isin(list(responses.key))
-    key["in_doubt"] = inferred & (key["probability"] < SURE)
-    if responses.key:
-        key["in_doubt"] |= key["given_probability"] < SHAKY
+    shaky = key.get("given_probability", 1) < SHAKY
+    key["in_doubt"] = np.where(inferred, key["probability"] < SURE, shaky)
     scores = _scores(reading, result, provisional=key.loc[inferred, "answered"].any())
     if responses.key and key["suspect"].any():
         answers = responses.to_frame()

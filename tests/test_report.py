@@ -85,6 +85,20 @@ def test_a_large_test_gets_a_page_of_bounded_size_that_says_so(show):
     assert page.locator("*").count() < 30_000
     assert page.locator(".cut").count() == 3
     assert "compare abilities, not scores" in page.inner_text("#scores")
+    assert f"of {len(table) / table['person'].nunique():.1f} answered" in page.inner_text("nav")
+    assert "R-hat" in page.inner_text("#trust") and "R-hat" not in page.inner_text("header")
+
+
+def test_an_item_with_many_options_lists_the_chosen_ones_and_counts_everyone(show):
+    table = dt.simulate(people=30, items=12, options=40).responses.to_frame()
+    page = show(grading.grade(read(table), draws=20, tune=20))
+    for card in page.locator("#options article").all():
+        rows = card.locator("tbody tr").evaluate_all(
+            "all => all.map(r => [r.className, ...[...r.cells].slice(1).map(c => +c.textContent)])"
+        )
+        assert len(rows) <= 11 and sum(sum(counts) for _, *counts in rows) == 30
+        assert sum(not any(counts) for _, *counts in rows) <= 2
+        assert [role for role, *_ in rows].count("scored") == 1
 
 
 def test_too_little_data_gives_no_ratings(show):

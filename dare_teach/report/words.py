@@ -3,9 +3,6 @@
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-import numpy as np
-import pandas as pd
-
 from dare_teach.grading import MARKS, Grades, is_sparse
 from dare_teach.reading import Reading
 
@@ -52,31 +49,21 @@ def what_was_read(reading: Reading) -> Iterator[str]:
 def what_was_found(grades: Grades) -> Iterator[str]:
     """The report in a few lines."""
     yield headline(grades)
-    doubts = doubtful(grades)
-    for item, row in doubts.head(5).iterrows():
+    for item, row in grades.doubts.head(5).iterrows():
+        rival, odds = row["rival"], chance(row["rival_chance"])
         if row["suspect"]:
-            likelier = f"{row['answer']} is likelier ({chance(row['probability'])})"
-            yield f"  {item}: the key says {row['given']}, but {likelier}"
+            yield f"  {item}: the key says {row['scored']}, but {rival} is likelier ({odds})"
         else:
-            rival = f"{row['runner_up']} ({chance(row['runner_up_probability'])})"
-            yield f"  {item}: {row['answer']} ({chance(row['probability'])}) or {rival}"
-    if len(doubts) > 5:
-        yield f"  and {len(doubts) - 5:,} more, marked in key.csv"
+            yield f"  {item}: {row['scored']} ({chance(row['scored_chance'])}) or {rival} ({odds})"
+    if len(grades.doubts) > 5:
+        yield f"  and {len(grades.doubts) - 5:,} more, marked in key.csv"
     yield from cautions(grades)
     yield from about_scores(grades)
 
 
-def doubtful(grades: Grades) -> pd.DataFrame:
-    """The rows of the key that need a decision: suspects first, the least likely at the top."""
-    key = grades.key.query("in_doubt")
-    if "given" not in key:
-        key = key.assign(given=None, given_probability=np.nan, suspect=False)
-    return key.sort_values(["suspect", "given_probability", "probability"], ascending=[0, 1, 1])
-
-
 def headline(grades: Grades) -> str:
     """The one thing to know."""
-    doubts = doubtful(grades)
+    doubts = grades.doubts
     suspects = int(doubts["suspect"].sum())
     if suspects:
         more = f" Also in doubt: {len(doubts) - suspects:,}." if len(doubts) > suspects else ""
@@ -100,7 +87,7 @@ def cautions(grades: Grades) -> Iterator[str]:
     if grades.problems:
         yield (
             "The fit has not converged, so treat abilities and chances as rough. A longer run "
-            f"(--draws) may cure it. In detail: {grades.problems}."
+            "(--draws) may cure it."
         )
 
 
