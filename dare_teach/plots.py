@@ -32,6 +32,7 @@ ENGINE_COLORS = {
 }
 LINES = ["-", "--", ":", "-."]
 INTERVAL = [0.025, 0.5, 0.975]
+MOST_LABELS = 40
 
 
 def recovery(
@@ -84,6 +85,11 @@ def confusion(result: xr.DataTree, key: Key, ax: Axes | None = None) -> Axes:
     if pairs.empty:
         raise ValueError("The key names no item that was answered. Pass the exam's own key.")
     labels = list(in_order({*pairs["found"], *pairs["true"]}))
+    if len(labels) > MOST_LABELS:
+        raise ValueError(
+            f"The items have {len(labels):,} different answers, and a grid holds {MOST_LABELS}. "
+            "Pass the key of fewer items, or compare it with key_table."
+        )
     table = pd.crosstab(pairs["found"], pairs["true"])
     counts = table.reindex(index=labels, columns=labels, fill_value=0).to_numpy()
 
@@ -122,7 +128,10 @@ def posteriors(
             ax.axvline(truth[name], color="black", linewidth=1)
         ax.set(xlabel=name, ylabel="density", yticks=[], ylim=(0, None))
     labels = [*results, "true value"] if truth else list(results)
-    _legend(figure, axes[0, 0].lines, labels, loc="outside upper center", ncols=4)
+    columns = (
+        len(labels) if len("".join(labels)) + 8 * len(labels) < 80 else 3
+    )  # one row if it fits
+    _legend(figure, axes[0, 0].lines, labels, loc="outside upper center", ncols=columns)
     return figure
 
 

@@ -91,3 +91,11 @@ def test_mistakes_are_named():
         dt.plots.item_curves(result, ["Item.9"])
     with pytest.raises(ValueError, match="names no item"):
         dt.plots.confusion(result, {})
+
+
+def test_a_grid_too_large_to_read_is_refused():
+    exam = dt.simulate(people=3, items=45, options=45)
+    draws = {name: np.asarray(true)[None, None] for name, true in exam.truth.items()}
+    result = build_result(exam.responses, draws | {"key_probability": np.eye(45)[None]}, {})
+    with pytest.raises(ValueError, match="different answers"):
+        dt.plots.confusion(result, exam.key)
