@@ -8,9 +8,9 @@ book: environment  ## Run the chapters that have changed, and build _build/html/
 
 test: environment  ## Run the unit tests, the examples in docstrings, and every chapter
 	$(RUN) pytest --numprocesses=2 --dist=loadfile
-	$(RUN) python -m tools.execute --all
+	$(RUN) python -m tools.execute
 
-course: book  ## Write notebooks and zips for a class in _build/course
+course: environment  ## Write notebooks and zips for a class in _build/course
 	$(RUN) python -m tools.course
 
 lab: environment  ## Open JupyterLab
@@ -21,7 +21,7 @@ lint: environment  ## Check style and types
 	$(RUN) ruff format --check
 	$(RUN) mypy
 
-check-built: course  ## Test the course, and every page in Chromium
+check-built: book course  ## Test the course, and every page in Chromium
 	$(RUN) pytest -m built tests/built
 
 check-wheel: environment  ## Install a wheel in a clean environment, and use it

@@ -34,6 +34,7 @@ sphinx:
       - sphinx_external_toc
       - sphinx_togglebutton
       - sphinx.ext.autodoc
+      - sphinx.ext.githubpages
       - sphinx.ext.napoleon
       - sphinx_exercise
       - sphinx-mathjax-offline

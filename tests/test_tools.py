@@ -3,11 +3,13 @@
 import re
 
 import nbformat
+import pandas as pd
 import pytest
 from myst_nb.core.variables import format_plain_text
 from myst_nb.ext.glue import extract_glue_data_cell
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+import dare_teach as dt
 from tools import CHAPTERS, ROOT, execute
 from tools.notebooks import for_class
 
@@ -20,7 +22,7 @@ See the [glossary](glossary.md) and [chapter 2](02_dare.ipynb).
 ```
 
 ````{exercise} Double it (easy)
-:label: ex-1
+:label: ex-3-1
 Define `twice`:
 ```python
 twice = ...
@@ -33,7 +35,7 @@ It is 21, as Bachrach et al. (2012) say (Condon and Revelle 2014; Chalmers 2012)
 >
 > See the glossary (in the book) and [chapter 2](02_dare.ipynb).
 
-### Exercise 1: Double it (easy)
+### Exercise 3.1: Double it (easy)
 
 Define `twice`:
 ```python
@@ -48,10 +50,10 @@ def tags(*names):
 @pytest.fixture
 def chapter(monkeypatch, tmp_path):
     cells = [
-        new_code_cell("x = 21\nprint(x)"),
+        new_code_cell("x = 21\nprint(x)", **tags("hide-input")),
         new_code_cell("from dare_teach import book\nbook.glue(answer=x)", **tags("remove-cell")),
         new_markdown_cell(PROSE),
-        new_markdown_cell("```{solution-start} ex-1\n:class: dropdown\n```", **tags("solution")),
+        new_markdown_cell("```{solution-start} ex-3-1\n:class: dropdown\n```", **tags("solution")),
         new_code_cell("twice = 2 * x", **tags("solution")),
         new_code_cell("assert twice == 42", **tags("solution", "check")),
         new_markdown_cell("```{solution-end}\n```", **tags("solution")),
@@ -71,6 +73,7 @@ def test_from_a_chapter_to_notebooks_for_a_class(chapter, monkeypatch):
     student, solved = (for_class(execute.with_outputs(chapter), shown) for shown in (False, True))
     assert student.cells[1].source == solved.cells[1].source == PLAIN
     assert (student.cells[0].outputs, solved.cells[0].outputs[0].text) == ([], "21\n")
+    assert student.cells[0].metadata.jupyter["source_hidden"]
     assert "2 * x" in nbformat.writes(solved) and "2 * x" not in nbformat.writes(student)
     assert student.cells[-1].source.endswith("assert twice == 42")
 
@@ -115,8 +118,14 @@ def test_the_instructors_recipe_gives_each_student_their_own_exam(monkeypatch, t
     page = (CHAPTERS / "instructors.md").read_text("utf-8")
     (recipe,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(recipe, names)
-    ada, ben = (names["dt"].read_responses(f"handouts/{name}.csv") for name in ["ada", "ben"])
-    assert ada.to_wide().equals(names["exam_of"]("ada").responses.to_wide())
+    seeds = iter(range(2**127, 2**128))
+    monkeypatch.setattr("secrets.randbits", lambda bits: next(seeds))
+    exec(recipe, {})
+    ada, ben = (dt.read_responses(f"handouts/{name}.csv") for name in ["ada", "ben"])
     assert not ada.key and not ada.to_wide().equals(ben.to_wide())
+    key = pd.read_csv("private/ben-items.csv", index_col="item", dtype=str)["answer"]
+    people = pd.read_csv("private/ben-people.csv", index_col="person")
+    assert list(people.index) == list(ben.people) and list(key.index) == list(ben.items)
+    assert (ben.to_wide() == key).mean(axis=None) > 0.35  # another exam's key would give 0.25
+    with pytest.raises(FileExistsError):
+        exec(recipe, {})

@@ -1,10 +1,10 @@
 """Run chapters under nbmake, and keep their outputs in ``_build/executed``.
 
 A chapter runs again when its code, the package, the data or the locked versions have changed.
-A change to its prose alone needs no new run.
+A change to its prose alone needs no new run. As a script, this runs the chapters that it is
+given, or all of them.
 """
 
-import argparse
 import hashlib
 import shutil
 import subprocess
@@ -115,11 +115,4 @@ def refresh() -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("chapters", nargs="*", type=Path, help="run these chapters only")
-    parser.add_argument("--all", action="store_true", help="also run those that are up to date")
-    options = parser.parse_args()
-    if options.chapters or options.all:
-        run_all(options.chapters or chapters())
-    else:
-        refresh()
+    run_all([Path(name) for name in sys.argv[1:]] or chapters())

@@ -17,7 +17,7 @@ from tools import ROOT
 # A fenced directive: its name, its argument, its lines of options, and its body.
 DIRECTIVE = re.compile(
     r"^(?P<fence>`{3,}|:{3,})\{(?P<name>[\w-]+)\} *(?P<title>.*)\n"
-    r"(?::[\w-]+:.*\n)*(?P<body>(?:.*\n)*?)(?P=fence) *$",
+    r"(?P<options>(?::[\w-]+:.*\n)*)(?P<body>(?:.*\n)*?)(?P=fence) *$",
     re.MULTILINE,
 )
 BOXES = ["admonition", "note", "tip", "warning", "important"]
@@ -35,7 +35,7 @@ def for_class(chapter: NotebookNode, solutions: bool) -> NotebookNode:
         for cell in chapter.cells
         for name, output in extract_glue_data_cell(cell)
     }
-    cells, exercises = [], iter(range(1, 100))
+    cells = []
 
     def plain(text: str) -> str:
         text = re.sub(r"\{glue:text\}`(\w+)`", paste, text)
@@ -51,7 +51,8 @@ def for_class(chapter: NotebookNode, solutions: bool) -> NotebookNode:
     def directive(found: re.Match[str]) -> str:
         name, title, body = found["name"], found["title"].strip(), plain(found["body"]).strip()
         if name == "exercise":
-            return f"### Exercise {next(exercises)}: {title}\n\n{body}"
+            number = ".".join(re.findall(r"\d+", found["options"]))  # from a label such as ex-4-1
+            return f"### Exercise {number}: {title}\n\n{body}"
         if name in ("solution-start", "solution-end"):
             return "#### Solution" if name == "solution-start" else ""
         if name not in BOXES:
@@ -68,8 +69,11 @@ def for_class(chapter: NotebookNode, solutions: bool) -> NotebookNode:
         elif cell.cell_type == "markdown":
             cells += [new_markdown_cell(text)] if (text := plain(cell.source).strip()) else []
         else:
-            ran = {"outputs": cell.outputs, "execution_count": cell.execution_count}
-            cells.append(new_code_cell(cell.source, **ran if solutions else {}))
+            cells.append(new_code_cell(cell.source))
+            if solutions:
+                cells[-1].update(outputs=cell.outputs, execution_count=cell.execution_count)
+            if tagged(cell, "hide-input"):  # folded, as on the book's page
+                cells[-1].metadata.jupyter = {"source_hidden": True}
             if caption := cell.metadata.get("mystnb", {}).get("figure", {}).get("caption"):
                 cells.append(new_markdown_cell(f"**Figure.** {plain(caption)}"))
     for n, cell in enumerate(cells):
