@@ -13,6 +13,7 @@ pytestmark = pytest.mark.built
 
 BOOK = BUILD / "html"
 PHONE = {"width": 360, "height": 740}
+DESKTOP = {"width": 1366, "height": 768}
 PAGES = sorted(path.stem for path in CHAPTERS.iterdir() if path.suffix in (".md", ".ipynb"))
 
 
@@ -44,6 +45,9 @@ def test_page(browser, name):
 
     page.evaluate("document.querySelectorAll('article details').forEach(box => box.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    page.set_viewport_size(DESKTOP)  # where no output may hide a column
+    script = "boxes => boxes.filter(b => b.scrollWidth > b.clientWidth + 1).map(b => b.innerText)"
+    assert page.eval_on_selector_all(".cell_output :is(.output, pre)", script) == []
 
     assert [url for url in requests if not url.startswith(("file:", "data:", "blob:"))] == []
     assert errors == []
