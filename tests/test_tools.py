@@ -73,7 +73,7 @@ def test_from_a_chapter_to_notebooks_for_a_class(chapter, monkeypatch):
     student, solved = (for_class(execute.with_outputs(chapter), shown) for shown in (False, True))
     assert student.cells[1].source == solved.cells[1].source == PLAIN
     assert (student.cells[0].outputs, solved.cells[0].outputs[0].text) == ([], "21\n")
-    assert student.cells[0].metadata.jupyter["source_hidden"]
+    assert all(student.cells[n].metadata.jupyter["source_hidden"] for n in [0, -1])
     assert "2 * x" in nbformat.writes(solved) and "2 * x" not in nbformat.writes(student)
     assert student.cells[-1].source.endswith("assert twice == 42")
 

@@ -20,6 +20,7 @@ DIRECTIVE = re.compile(
     r"(?P<options>(?::[\w-]+:.*\n)*)(?P<body>(?:.*\n)*?)(?P=fence) *$",
     re.MULTILINE,
 )
+FOLDED = {"jupyter": {"source_hidden": True}}
 BOXES = ["admonition", "note", "tip", "warning", "important"]
 
 
@@ -72,8 +73,8 @@ def for_class(chapter: NotebookNode, solutions: bool) -> NotebookNode:
             cells.append(new_code_cell(cell.source))
             if solutions:
                 cells[-1].update(outputs=cell.outputs, execution_count=cell.execution_count)
-            if tagged(cell, "hide-input"):  # folded, as on the book's page
-                cells[-1].metadata.jupyter = {"source_hidden": True}
+            if tagged(cell, "hide-input"):
+                cells[-1].metadata.update(FOLDED)
             if caption := cell.metadata.get("mystnb", {}).get("figure", {}).get("caption"):
                 cells.append(new_markdown_cell(f"**Figure.** {plain(caption)}"))
     for n, cell in enumerate(cells):
@@ -87,9 +88,9 @@ def in_place_of_solution(cell: NotebookNode) -> list[NotebookNode]:
     if "{solution-start}" in cell.source:
         return [new_code_cell("# Your answer. Add code or Markdown cells as you need them.")]
     if tagged(cell, "check"):
-        source = f"# Check your answer: no error means that it passes.\n{cell.source}"
-        # The tag lets "Run All Cells" go on past an exercise that is not yet solved.
-        return [new_code_cell(source, metadata={"tags": ["check", "raises-exception"]})]
+        source = f"# Run this to check your answer. No error means that it passes.\n{cell.source}"
+        # Folded, as it may give the answer away. The tag lets "Run All Cells" go on past it.
+        return [new_code_cell(source, metadata=FOLDED | {"tags": ["check", "raises-exception"]})]
     return []
 
 
