@@ -11,14 +11,17 @@ from scipy.sparse.csgraph import connected_components
 
 UNSEEN = ["(other)", "(another)"]  # stand for options that nobody chose, since K is never 1
 PLAIN = {0x2212: "-"} | {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width
+DRESSED = re.compile(r"(-?\d+)\.0+|\(?([a-z])[.)]")  # 2.0, b) or (b)
+TRUE_FALSE = {"t", "f", "true", "false"}
 MAX_OPTIONS = 1_000  # of one item
 MAX_TABLE = 5_000_000  # items times the most options of any item
 
 
 def spelling(label: object) -> str:
-    """The form in which labels are compared: without case, stray spaces or a trailing ``.0``."""
-    text = " ".join(str(label).split()).casefold().translate(PLAIN)
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+    """The form in which labels are compared: no case or stray spaces; 2.0 is 2, and (b) is b."""
+    text = " ".join(str(label).split()).casefold()
+    text = text if text.isascii() else text.translate(PLAIN)
+    return found[1] or found[2] if (found := DRESSED.fullmatch(text)) else text
 
 
 def ticks(label: str, commas: bool = False) -> tuple[str, ...]:
@@ -35,6 +38,8 @@ def find(label: object, labels: Iterable[str]) -> str | None:
         return str(label)
     same = [known for known in labels if spelling(known) == spelling(label)]
     same = same or [known for known in labels if ticks(known) == ticks(str(label))]
+    if not same and {spelling(label), *map(spelling, set(labels) - {*UNSEEN})} <= TRUE_FALSE:
+        same = [known for known in labels if spelling(known)[0] == spelling(label)[0]]
     return same[0] if same else None
 
 

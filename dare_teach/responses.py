@@ -172,8 +172,10 @@ class Responses:
 
     def to_wide(self) -> pd.DataFrame:
         """A table of people by items, in which a blank is a missing value."""
-        wide = self.to_frame().pivot(index="person", columns="item", values="answer")
-        return wide.reindex(index=self.people, columns=self.items).astype(object)
+        cells = np.full((len(self.people), len(self.items)), np.nan, dtype=object)
+        cells[self.person, self.item] = self.option_labels()[self.item, self.answer]
+        names = pd.Index(self.people, name="person"), pd.Index(self.items, name="item")
+        return pd.DataFrame(cells, *names, dtype=object, copy=False)
 
 
 def _text(label: object) -> str:
@@ -182,11 +184,11 @@ def _text(label: object) -> str:
 
 def by_position(values: Key, items: list[str], what: str) -> dict[int, Any]:
     """Turn a mapping from item names into a mapping from item positions."""
-    loose = {spelling(name): j for j, name in enumerate(items)}
-    exact = {name: j for j, name in enumerate(items)}
-    found = {}
+    exact, found = {name: j for j, name in enumerate(items)}, {}
+    misspelt = any(str(name) not in exact for name, _ in values.items())
+    loose = {spelling(name): j for j, name in enumerate(items)} if misspelt else {}
     for name, value in values.items():
-        j = exact.get(str(name), loose.get(spelling(name)))
+        j = exact[str(name)] if str(name) in exact else loose.get(spelling(name))
         if j is None:
             raise ValueError(
                 f"The item {name!r} in the {what} does not exist. Remove it, or name it as the "

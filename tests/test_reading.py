@@ -1,5 +1,8 @@
 """The reader's rules, each on a small table."""
 
+import json
+from zipfile import ZipFile
+
 import pandas as pd
 import pytest
 
@@ -39,6 +42,8 @@ def answers(reading, item):
         ("Time taken", ["1 min", "2 mins"]),
         ("Q1 score", "01"),
         ("Klasse", ["7a", "7b"]),
+        ("Stream", "AB"),
+        ("Punkte (max. 3)", "0123"),
         ("Favourite sport", ["Chess", "Judo"]),
         ("Q4", [f"Because of reason {n}" for n in range(24)]),
     ],
@@ -54,8 +59,8 @@ def test_other_columns_are_set_aside_unless_asked_for(heading, values):
     ("heading", "values"),
     [
         ("Q4", ["Paris", "Rome"]),
-        ("Bonus", "ABC"),
-        ("Whales swim", ["True", "False"]),
+        ("Bonus question?", "ABC"),
+        ("Whales can breathe water", ["True", "False"]),
         ("What is the total?", ["12", "14"]),
         ("Name the largest planet", ["Mars", "Jupiter"]),
         ("Which class of animal is a frog", ["Fish", "Amphibian"]),
@@ -63,6 +68,22 @@ def test_other_columns_are_set_aside_unless_asked_for(heading, values):
 )
 def test_unusual_items_are_kept(heading, values):
     assert read(wide(**{heading: values})).responses.items == [*QS, heading]
+
+
+def test_odd_columns_among_items_without_numbers():
+    short = wide(Klasse=["7a", "7b"], Whales=["True", "False"], Q4="ABC", Q5="BCD")
+    short.columns = ["Name", "ant", "bee", "cat", "Klasse", "Whales", "dog", "eel"]
+    assert list(read(short).set_aside) == ["Klasse"]
+    asked = wide(Colour=["red", "blue"], Q4=["x", "y"], Q5=["u", "v"])
+    asked.columns = ["Name", "Klasse", "Who?", "Why?", "Colour", "How?", "When?"]
+    assert list(read(asked).set_aside) == ["Klasse"]
+
+
+@pytest.mark.parametrize(("heading", "values"), [("{} right?", "01"), ("Lösung {}", "B")])
+def test_a_mark_or_key_beside_each_item_is_not_an_item(heading, values):
+    table = wide(**{heading.format(q): values for q in QS})
+    table = table[["Name", *(x for q in QS for x in (q, heading.format(q)))]]
+    assert read(table).responses.items == QS
 
 
 def test_names_under_an_unknown_heading_in_any_place():
@@ -85,6 +106,9 @@ def test_items_named_by_number(saved):
         (["None", "Na", "N/A", "K"], ["None", "Na", "N/A", "K"]),
         (["A", "NA", "-", "n/a"], ["A", "", "", ""]),
         (["+", "-", "0"], ["+", "-", "0"]),
+        (["cat", "-", "dog", "?"], ["cat", "", "dog", ""]),
+        (["a)", "B.", "(c)"], ["A", "B", "C"]),
+        (["T", "true", "False", "F"], ["T", "T", "F", "F"]),
         (["007", "7", "7.0"], ["007", "7", "7"]),
         (["Paris", "paris ", "Paris", "Rome"], ["Paris", "Paris", "Paris", "Rome"]),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
@@ -109,6 +133,11 @@ def test_blank_markers(saved):
     assert answers(read(wide(Q4="A9"), blank="9"), "Q4")[:2] == ["A", ""]
 
 
+def test_a_task_that_everyone_calls_not_applicable(saved):
+    rows = ["w1,a,Yes", "w2,a,N/A", "w1,b,N/A", "w2,b,N/A"]
+    assert answers(read(saved("worker,task,label", *rows)), "b") == ["N/A", "N/A"]
+
+
 def test_rows_that_are_not_people_are_reported(saved):
     people = [f"{n:03},P{n},{row}" for n, row in enumerate(ROWS)]
     header = "ID,Name,Q1,Q2,Q3"
@@ -118,6 +147,17 @@ def test_rows_that_are_not_people_are_reported(saved):
     assert reading.responses.key == {"Q1": "A", "Q2": "B", "Q3": "C"}
     assert reading.names["007"] == "P7"
     assert sorted(int(note.split()[3][:-1]) for note in reading.notes) == [1, 4, 30, 31, 32]
+
+
+def test_rows_of_figures_go_and_weak_students_stay(saved):
+    people = [f"P{n},12,40,{n % 2 + 7}0" for n in range(12)]
+    reading = read(saved("Name,Q1,Q2,Q3", *people, "Weak,13,41,99", "Away,absent,absent,absent"))
+    assert reading.responses.people[-2:] == ["Weak", "Away"]
+    assert answers(reading, "Q1")[-2:] == ["13", ""]
+    people = [f"7a,P{n},{row}" for n, row in enumerate(ROWS)]
+    below = ["KEY,,A,B,C", ",Number right,16,16,12", ",Facility,67%,67%,50%", "```"]
+    responses = read(saved("Class,Name,Q1,Q2,Q3", *people, *below)).responses
+    assert (len(responses.people), list(responses.key.values())) == (24, ["A", "B", "C"])
 
 
 def test_people_are_never_merged(saved):
@@ -158,6 +198,18 @@ def test_google_forms_with_everything(saved):
     assert reading.totals == {"Ann": 5, "Bo": 2, "Cy": 1}
 
 
+def test_google_forms_points_tell_close_options_apart(saved, tmp_path):
+    header = "Timestamp," + ",".join(f"{x},{x} [Score]" for x in QS)
+    path = saved(
+        header, "t,print,1 / 1,2.0,1 / 1,up; down,1 / 1", "t,Print,0 / 1,2,0 / 1,down; up,0 / 1"
+    )
+    with ZipFile(tmp_path / "table.csv.zip", "w") as archive:
+        archive.write(path, "table.csv")
+    for responses in [read(path).responses, read(tmp_path / "table.csv.zip").responses]:
+        assert list(responses.key.values()) == ["print", "2.0", "up; down"]
+        assert responses.to_wide().loc["2"].tolist() == ["Print", "2", "down; up"]
+
+
 def test_google_forms_without_a_key(saved):
     header = "Timestamp,Name,Name [Score],Name [Feedback],Why?,Why? [Score],Why? [Feedback]"
     reading = read(saved(header, "t1,Ann,-- / 0,,x,-- / 0,", "t2,Bo,-- / 0,,y,-- / 0,"))
@@ -187,12 +239,30 @@ def test_moodle_with_everything(saved):
     assert reading.set_aside["Response 2"] == "it has no right answer"
 
 
-def test_moodle_in_another_language_gives_its_answers_alone(saved):
-    header = "Nachname;Bewertung/2,00;Antwort 1;Richtige Antwort 1;Antwort 2;Richtige Antwort 2"
-    reading = read(
-        saved(header, *[f"P{n};1,00;{row[0]};A;{row[2]};B" for n, row in enumerate(ROWS)])
-    )
-    assert reading.responses.items == ["Antwort 1", "Antwort 2"]
+@pytest.mark.parametrize("shown", ["QAK", "QA", "AK", "A"])
+def test_moodle_in_another_language(shown):
+    table = wide(**{"Bewertung/3,00": ["1,00"]})
+    for n, q in enumerate(QS, 1):
+        parts = {"Q": ("Frage", "Was?"), "A": ("Antwort", table.pop(q)), "K": ("Richtig", "B")}
+        table = table.assign(**{f"{parts[x][0]} {n}": parts[x][1] for x in shown})
+    responses = read(table).responses
+    assert responses.to_frame().equals(read(wide()).responses.to_frame())
+    assert responses.key == (dict.fromkeys(QS, "B") if "K" in shown else {})
+
+
+def test_moodle_tries_belong_to_one_person(saved):
+    path = saved("Name,Email,Grade/1.00,Response 1", "Ann,a@x.org,,x", "Ann,,1,y", "Bo,b@x.org,0,x")
+    with pytest.raises(ReadError, match="more than one attempt by 'a@x.org'"):
+        read(path)
+    assert answers(read(path, keep="last"), "Q1") == ["y", "x"]
+
+
+def test_zipgrade_from_a_phone_has_the_whole_bubble_sheet(saved):
+    header = "QuizName,ZipGradeID,EarnedPts,Stu1,Stu2,Stu3,Key1,Key2,Key3"
+    reading = read(saved(header, "Quiz,1,2,A,CB,,A,BC,", "Quiz,2,0,B,B,D,A,BC,"))
+    assert (reading.responses.items, reading.responses.key) == (QS[:2], {"Q1": "A", "Q2": "BC"})
+    assert answers(reading, "Q2") == ["BC", "B"]
+    assert reading.totals == {"1": 2, "2": 0}
 
 
 def test_tables_of_points(saved):
@@ -202,6 +272,10 @@ def test_tables_of_points(saved):
     assert answers(read(grades, binary="marks"), "Q. 2 /2.00") == ["1", "0"]
     with pytest.raises(ReadError, match="--binary marks"):
         read(saved("Name,Q1,Q2", "Ann,2,0", "Bo,0,5"))
+    words = saved("Name,Q1", "Ann,Correct", "Bo,Incorrect")
+    with pytest.raises(ReadError, match="--binary marks"):
+        read(words)
+    assert answers(read(words, binary="marks"), "Q1") == ["1", "0"]
 
 
 def test_mturk_with_several_questions(saved):
@@ -212,10 +286,46 @@ def test_mturk_with_several_questions(saved):
         "h2,w1,T,y,,false,false,dog",
     ]
     reading = read(saved(f"{header},Answer.pet.label,Approve,Reject", *rows))
-    assert reading.responses.items == ["h1 mood", "h1 pet.label", "h2 mood", "h2 pet.label"]
+    assert sorted(reading.responses.items) == ["h1 mood", "h1 pet.label", "h2 mood", "h2 pet.label"]
     assert answers(reading, "h1 mood") == ["sad", "glad"]
     assert answers(reading, "h2 mood") == ["", ""]
     assert "Answer.comment" in reading.set_aside
+
+
+def turk(**columns):
+    status = ["Approved", "Submitted", "Rejected"]
+    table = pd.DataFrame({"HITId": "h", "WorkerId": ["w1", "w2", "w3"], "AssignmentStatus": status})
+    return table.assign(**{f"Answer.{name}": own for name, own in columns.items()})
+
+
+def test_mturk_sets_rejected_work_aside():
+    table = turk(Category=["cat", "{}", "dog"])
+    assert answers(read(table), "h") == ["cat", ""]
+    assert "row 4: rejected work" in read(table).notes[0]
+    assert answers(read(table, ignore="AssignmentStatus"), "h") == ["cat", "", "dog"]
+
+
+def test_mturk_buttons_and_boxes():
+    buttons = turk(**{"yes.on": [True, False, True], "no.on": [False, True, False]})
+    assert answers(read(buttons), "h") == ["yes", "no"]
+    boxes = turk(**{"has.cat": [True, False, True], "has.dog": [True, False, False]})
+    assert answers(read(boxes), "h") == ["cat;dog", "(none)"]
+
+
+def test_mturk_answers_packed_as_json():
+    forms = [{"mood": {"sad": x, "glad": not x}, "tags": ["y", "x"]} for x in (True, False, True)]
+    reading = read(turk(taskAnswers=[json.dumps([form]) for form in forms]))
+    assert answers(reading, "h mood") == ["sad", "glad"]
+    assert answers(reading, "h tags") == ["x;y", "x;y"]
+    with pytest.raises(ReadError, match="not as Mechanical Turk wrote it"):
+        read(turk(taskAnswers="[{"))
+
+
+def test_long_table_typed_in_mixed_case(saved):
+    rows = ["person,item,answer", "Ann,Q1,A", "ann,Q2,B", "Bo,q1,A", "Bo,Q2,A", "Cy,Q1,C"]
+    responses = read(saved(*rows)).responses
+    assert (responses.people, responses.items) == (["Ann", "Bo", "Cy"], ["Q1", "Q2"])
+    assert read(saved(*rows, "ann,Q1,A")).responses.people == ["Ann", "ann", "Bo", "Cy"]
 
 
 def test_long_table_with_a_key(saved):
@@ -230,6 +340,8 @@ def test_long_table_with_unknown_headings():
     table = wide().melt("Name").set_axis(["Wer", "Frage", "Antwort"], axis=1)
     with pytest.raises(ReadError, match="--person"):
         read(table)
+    with pytest.raises(ReadError, match="--person"):
+        read(table.assign(Ort="x", Tag="y", Zeit="z", Lohn="5"))
     for overrides in [{"layout": "long"}, {"person": "Wer", "item": "Frage", "answer": "Antwort"}]:
         assert answers(read(table, **overrides), "Q1") == wide()["Q1"].tolist()
 
@@ -238,6 +350,19 @@ def test_a_row_for_each_item(saved):
     reading = read(saved("question_id,category,answer,big,small", "7,law,A,A,B", "8,art,C,C,"))
     assert (reading.layout, reading.responses.key) == ("transposed", {"7": "A", "8": "C"})
     assert (reading.responses.people, answers(reading, "8")) == (["big", "small"], ["C", ""])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [",Ann,Bo", "Q1,cat,dog", "Q2,cat,cat"],
+        ["image_id,Ann,Bo", "a.png,cat,dog", "b.png,cat,cat"],
+        ["text,rater_a,rater_b", "Woof,cat,dog", "Purr,cat,cat"],
+    ],
+)
+def test_other_tables_on_their_side(saved, lines):
+    people = read(saved(*lines)).responses.people
+    assert people == lines[0].split(",")[1:]
 
 
 def test_overrides_of_the_file_format(saved):
@@ -258,10 +383,20 @@ def test_workbook_with_several_sheets(tmp_path):
         ["True", "False"],
         ["1", "2", ""],
     )
-    assert "'Quiz', the largest" in reading.notes[0]
+    assert "'Quiz', by far the fullest" in reading.notes[0]
     assert read(path, sheet="Trial").responses.people == ["P0", "P1"]
-    with pytest.raises(ReadError, match="no sheet 'Test'.*'Trial', 'Quiz'"):
+    with pytest.raises(ReadError, match="'Trial', 'Quiz'.*--sheet"):
         read(path, sheet="Test")
+
+
+def test_a_sheet_for_each_class_needs_a_choice(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        wide().head(14).to_excel(book, sheet_name="7a", index=False)
+        wide().tail(10).to_excel(book, sheet_name="7b", index=False)
+        book.sheets["7b"]["G5"] = "came late"
+    with pytest.raises(ReadError, match="'7a', '7b'.*--sheet"):
+        read(path)
+    assert read(path, sheet="7b").set_aside == {"Column 7": "it has no heading"}
 
 
 @pytest.mark.parametrize(
@@ -276,6 +411,9 @@ def test_workbook_with_several_sheets(tmp_path):
         (["Name,Q1", '"Ann,A', "Bo,B"], {}, "quotation mark"),
         (["Ann,A,B,A", "Bo,A,B,A", "Cy,B,B,C"], {}, "--header-row 0"),
         (["Name,Version,Q1", "Ann,A,A", "Bo,B,C"], {}, "two versions.*--ignore Version"),
+        (["person,version,item,answer", "Ann,A,1,A", "Bo,B,1,C"], {}, "two versions"),
+        (["person,item,answer", *(f"P{n},Q1,as {n}" for n in range(20))], {}, "different answer"),
+        (["Name,Grade/1.00,Question 1,Right answer 1", "Ann,1,Why?,A"], {}, "0 items"),
         (["Name,Q1", "KEY,A", "KEY,B", "Ann,A"], {}, "two versions"),
         (["Email,Name,Q1", "a@x.org,Ann,A", "A@x.org,Ann Li,B"], {}, "more than one attempt"),
         (["person,item,answer", "NA,Q1,A"], {}, "Row 2 .* no person"),
@@ -308,6 +446,15 @@ def test_size_limits(saved, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 10)
     with pytest.raises(ReadError, match="10 bytes"):
         read(saved("Name,Q1", "Ann,A"))
+
+
+def test_too_many_options_are_refused_before_the_end_of_the_file(saved, monkeypatch):
+    monkeypatch.setattr("dare_teach.reading.PREVIEW", 1500)
+    rows = [f"P{n},Q1,{n}" for n in range(2000)]
+    with pytest.raises(ReadError, match="1,499 different answers"):
+        read(saved("person,item,answer", *rows, '"broken'))
+    blank_start = [f"P{n},Q1,{'A' * (n > 1600)}" for n in range(2000)]
+    assert len(read(saved("person,item,answer", *blank_start)).responses.people) == 2000
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """However a table is shuffled, renamed or saved, it reads the same."""
 
 import csv
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
@@ -63,6 +64,24 @@ def test_shuffled_renamed_and_saved(example, data):
     assert (set(responses.people), set(responses.items)) == (set(table.index), set(table.columns))
 
 
+SAMPLES = Path(__file__).parents[1] / "data" / "samples"
+
+
+@given(st.sampled_from(["google_forms", "moodle", "zipgrade", "mturk", "key_row"]), st.data())
+def test_an_export_shuffled_and_saved_again(name, data):
+    expected = read(SAMPLES / f"{name}.csv")
+    table = pd.read_csv(SAMPLES / f"{name}.csv", dtype=str, keep_default_na=False)
+    table = table.sample(frac=1, random_state=data.draw(st.integers(0, 99)))
+    table = table[data.draw(st.permutations(list(table)))]
+    text = table.to_csv(index=False, sep=data.draw(st.sampled_from(",;\t")), lineterminator="\n")
+    with TemporaryDirectory() as folder:
+        title = data.draw(st.sampled_from(["", "Quiz 3\n\n"]))
+        (path := Path(folder, "table.csv")).write_text(title + text, "utf-8")
+        reading = read(path)
+    assert held(reading.responses) == held(expected.responses)
+    assert (reading.responses.key, reading.totals) == (expected.responses.key, expected.totals)
+
+
 @given(tables())
 def test_responses_read_back_as_themselves(example):
     responses = read_responses(example[0])
@@ -72,6 +91,7 @@ def test_responses_read_back_as_themselves(example):
 
 WORDS = ["", "A", "1", "0", "NA", "Q1", "Q2", "Name", "KEY", "item", "answer", "Total", '"', "id"]
 WORDS += ["Stu1", "PriKey1", "HITId", "Answer.x", "Q1 [Score]", "1 / 1", "Average", "A;B"]
+WORDS += ["Response 1", "Grade/1.00", "Answer.taskAnswers", "Answer.x.on", "true", "gold", "-"]
 
 
 @settings(max_examples=200)

@@ -73,6 +73,7 @@ def test_find():
         "A;C",
         None,
     ]
+    assert (find("t", ["False", "True"]), find("True", ["A", "C", "G", "T"])) == ("True", None)
 
 
 def test_wide_and_long_agree():

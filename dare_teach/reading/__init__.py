@@ -1,26 +1,29 @@
 """Read answers as people save them.
 
-The steps: `files` gives a grid of cells, and `table` finds its header. `wide` or `long` picks out
-the answers, helped by `headings`, `exports`, `people` and `columns`. `spellings` and `answers`
-clean them.
+`files` gives rows of text, and `table` finds their header. `wide` or `long` picks out the answers,
+helped by `headings`, `columns`, `people` and `exports`. `spellings` and `answers` clean them.
 """
 
+from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import islice, takewhile, tee
 from typing import Any
 
-from dare_teach.reading.answers import to_responses
-from dare_teach.reading.exports import LAYOUTS
-from dare_teach.reading.files import Source
-from dare_teach.reading.headings import WHO, matching
+import pandas as pd
+
+from dare_teach.reading.answers import check_choices, to_responses
+from dare_teach.reading.columns import check_one_version, guess_layout
+from dare_teach.reading.files import Rows, Source, read_rows
 from dare_teach.reading.key_file import read_key
 from dare_teach.reading.long import read_long
 from dare_teach.reading.settings import Account, ReadError, Reading, Settings
-from dare_teach.reading.table import Table, read_table
+from dare_teach.reading.table import named, to_table
 from dare_teach.reading.wide import read_wide, transpose
 from dare_teach.responses import Responses
 
 __all__ = ["ReadError", "Reading", "Settings", "read", "read_key", "read_responses"]
+
+PREVIEW = 100_000  # rows
 
 
 def read_responses(source: Source, **overrides: Any) -> Responses:
@@ -55,46 +58,33 @@ def read(source: Source, **overrides: Any) -> Reading:
         >>> reading.layout, reading.set_aside
         ('wide', {'Class': 'its heading is not that of an item'})
     """
-    settings = Settings(**{name: x for name, x in overrides.items() if x is not None})
-    account = Account()
-    table = read_table(source, settings, account)
-    account.layout = settings.layout or _guess_layout(table, settings)
-    if account.layout == "transposed":
-        table = transpose(table, settings, account)
-        settings = replace(settings, ignore=(), person=())
-    pick = read_long if account.layout in ("long", "mturk") else read_wide
-    answers = pick(table, settings, account)
+    settings, account = Settings(**overrides), Account()
     try:
-        responses = to_responses(answers, settings, account)
-    except ValueError as error:  # `Responses` has checks of its own
+        rows = _previewed(read_rows(source, settings, account), settings)
+        answers = _pick_answers(rows, settings, account)
+        return Reading(to_responses(answers, settings, account), **vars(account))
+    except ValueError as error:  # the limits, and the checks of `Responses`
         raise ReadError(str(error)) from None
-    return Reading(responses, **vars(account))
 
 
-def _guess_layout(table: Table, settings: Settings) -> str:
-    header = table.header
-    exports = [
-        name
-        for name, export in LAYOUTS.items()
-        if matching(export.sign, header) and matching(export.answer, header)
-    ]
-    if exports and exports[0] != "google-forms":
-        return exports[0]
-    item = table.named([settings.item]) if settings.item else table.having("item id", "item")
-    person = settings.person or table.having("id", "name", "first name", "last name")
-    if not person and len(matching(rf"{WHO}[ _.]?\d+", header)) > len(header) / 2:
-        return "transposed"
-    if item and not person and len(header) > 2 and len(table.distinct(item[0])) == len(table.cells):
-        return "transposed"
-    if item and (settings.item or settings.answer or table.having("answer") or len(header) <= 3):
-        return "long"
-    return exports[0] if exports else "long" if _is_crossed(table) else "wide"
+def _previewed(rows: Rows, settings: Settings) -> Rows:
+    """Refuse a long table at once if its start is already past the limit on options."""
+    ahead, rows = tee(rows)
+    start = list(islice(takewhile(lambda row: len(row) <= 10, ahead), PREVIEW))
+    if len(start) == PREVIEW:
+        with suppress(ReadError):  # other faults are judged on the whole table
+            _pick_answers(start, settings, Account())
+    return rows
 
 
-def _is_crossed(table: Table) -> bool:
-    """Whether two columns repeat their values, but together tell the rows apart."""
-    n = len(table.cells)
-    if n < 24 or not 3 <= len(table.header) <= 6:
-        return False
-    repeating = [j for j in range(len(table.header)) if len(table.distinct(j)) <= n / 2]
-    return any(len(table.joined([*pair])[1]) > 0.98 * n for pair in combinations(repeating, 2))
+def _pick_answers(rows: Rows, settings: Settings, account: Account) -> pd.DataFrame:
+    table = to_table(rows, settings, account)
+    account.set_aside = dict.fromkeys(named(table, settings.ignore), "you asked to ignore it")
+    table = table.drop(columns=list(account.set_aside))
+    account.layout = settings.layout or guess_layout(table, settings)
+    if account.layout == "transposed":
+        table, settings = transpose(table, settings, account), replace(settings, person=["Name"])
+    check_one_version(table.drop(columns=named(table, settings.items)))
+    answers = (read_long if account.is_long else read_wide)(table, settings, account)
+    check_choices(answers, account)
+    return answers

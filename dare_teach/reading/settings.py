@@ -23,7 +23,7 @@ class Settings:
 
     layout: str | None = None
     separator: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None  # UTF-8
     sheet: str | None = None
     header_row: int | None = None  # counted from 1; 0 says that there is no header
     person: Sequence[str] = ()
@@ -39,7 +39,8 @@ class Settings:
     def __post_init__(self) -> None:
         for name in ["person", "answer", "ignore", "items", "blank"]:
             value = getattr(self, name)
-            setattr(self, name, [value] if isinstance(value, str | int) else list(value))
+            value = () if value is None else [value] if isinstance(value, str | int) else value
+            setattr(self, name, [str(x) for x in value])
         if self.options is not None and not isinstance(self.options, Mapping):
             self.options = list(self.options) or None
         for name, valid in CHOICES.items():
@@ -59,6 +60,11 @@ class Account:
     names: dict[str, str] = field(default_factory=dict)  # of people who are known by an id
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def is_long(self) -> bool:
+        """Whether the table has a row for each answer."""
+        return self.layout in ("long", "mturk")
+
 
 @dataclass
 class Reading(Account):
@@ -69,12 +75,9 @@ class Reading(Account):
 
 def flag(name: str, *values: object) -> str:
     """Name an override both as the command and as the function take it."""
-    command = " or ".join(f"--{name.replace('_', '-')} {_quoted(value)}" for value in values)
+    words = [x if re.fullmatch(r"[\w.-]+", str(x)) else f'"{x}"' for x in values]
+    command = " or ".join(f"--{name.replace('_', '-')} {word}" for word in words)
     return f"{command} (in Python, {name}={values[0]!r})"
-
-
-def _quoted(value: object) -> str:
-    return str(value) if re.fullmatch(r"[\w.-]+", str(value)) else f'"{value}"'
 
 
 def some(values: Iterable[object]) -> str:

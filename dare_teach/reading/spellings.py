@@ -2,99 +2,94 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from functools import cache
 
-import numpy as np
 import pandas as pd
 
-from dare_teach.options import check_size, spelling, ticks
+from dare_teach.options import TRUE_FALSE, spelling, ticks
+from dare_teach.reading.exports import FROM_POINTS
 from dare_teach.reading.settings import Account, Settings, flag, some
 
 FROM_PROGRAMS = {"NA", "NaN", "nan", "<NA>", "#N/A", "NULL", "null"}
-MARKERS = FROM_PROGRAMS | {"N/A", "n/a", "-", "--", "–", "—", ".", "?", "*", "_", "BLANK", "blank"}
-OWN_MARKERS = {"google-forms": [], "moodle": ["-"]}  # these exports write answers as they were set
+WORDS = FROM_PROGRAMS | {"N/A", "n/a", "BLANK", "blank", "absent", "Absent", "ABSENT"}
+SYMBOLS = {"-", "--", "–", "—", ".", "?", "*", "_", "{}"}
+CODE = re.compile(r"[A-Za-z]([ ,;]*[A-J])*|-?[\d.,;]+")  # letters or numbers, as options have
+SEVERAL = re.compile(r"[,;|]|^[A-J]{2,}$|^\w \w")  # found in an answer that may be several ticks
 
 
-def unify(
-    items: list[str],
-    item: np.ndarray,
-    label: np.ndarray,
-    texts: np.ndarray,
-    settings: Settings,
-    account: Account,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's new label, which is -1 for a blank, and the texts of the new labels."""
-    pair, pairs = pd.factorize(item.astype(np.int64) * len(texts) + label)
-    pair_item, pair_label = np.divmod(pairs, len(texts))
-    check_size(len(items), int(np.bincount(pair_item, pair_label > 0, 1).max()))
-    seen = pd.DataFrame({"item": pair_item, "text": texts[pair_label]})
-    seen["count"] = np.bincount(pair)
-    blank = _is_blank(seen, settings, account)
-    seen = seen[~blank]
+def unify(answers: pd.DataFrame, settings: Settings, account: Account) -> pd.DataFrame:
+    """Give each answer one spelling, and make each blank a missing value."""
+    counts = answers["answer"].value_counts().to_dict()
+    sure, unsure = _markers(settings, account, any_empty=bool(counts.get("")))
+    usual, fixed = _usual_spellings(counts, account.layout), set[str]()
+    if isinstance(settings.options, list):  # `Responses` will match the answers to them
+        usual, fixed = {}, set(counts)
+    elif account.key_source == FROM_POINTS:  # which tell "print" from "Print"
+        usual, fixed = {}, set(answers["answer"][answers["person"].isna()])
 
-    uses = seen.groupby("text")["count"].sum()
-    usual = _usual_spellings(uses.to_dict(), account)
-    answer = seen["text"].map(usual).astype(object)
-    several = answer.isin([text for text in set(usual.values()) if len(ticks(text, True)) > 1])
-    if not settings.options or isinstance(settings.options, Mapping):
-        for j, own in answer[seen["item"].isin(seen["item"][several])].groupby(seen["item"]):
-            if same := _same_ticks(set(own)):
-                answer.loc[own.index] = [same.get(text, text) for text in own]
-                account.notes.append(f"In {items[j]!r}, the order of the ticks is ignored.")
-    new = np.full(len(pairs), -1, np.int32)
-    new[~blank], labels = pd.factorize(answer.to_numpy())
-    return new[pair], labels
+    @cache  # most items have the same answers as others
+    def meanings(texts: frozenset[str]) -> dict[str, str]:
+        others = texts - unsure - sure or frozenset(counts) - unsure - sure
+        blanks = (texts & sure) | _unlike_the_rest(texts & unsure, others)
+        given = {text: usual.get(text, text) for text in texts - blanks}
+        same = _same_answers(set(given.values()) - fixed)
+        return {text: same.get(own, own) for text, own in given.items()}
 
+    groups = answers.groupby(["item", "answer"], observed=True)
+    pairs, seen = groups.size().index.tolist(), defaultdict(set)
+    for item, text in pairs:
+        seen[item].add(text)
+    meaning = {item: meanings(frozenset(texts)) for item, texts in seen.items()}
+    new = [meaning[item].get(text) for item, text in pairs]
 
-def _is_blank(seen: pd.DataFrame, settings: Settings, account: Account) -> np.ndarray:
-    """A marker such as NA is a blank among letters or numbers. Among words it may be an answer."""
-    text, empty = seen["text"], seen["text"] == ""
-    if settings.blank or account.layout in OWN_MARKERS:
-        marked = text.isin([str(x) for x in settings.blank] or OWN_MARKERS[account.layout])
-    else:
-        marked = text.isin(MARKERS)
-        word = ~(empty | marked | text.str.fullmatch(r"[A-Za-z]([ ,;]*[A-J])*|-?[\d.,;]+"))
-        share = (seen["count"] * word).groupby(seen["item"]).transform("sum")
-        coded = share <= 0.2 * (seen["count"] * ~(empty | marked)).groupby(seen["item"]).transform(
-            "sum"
-        )
-        marked &= coded | (text.isin(FROM_PROGRAMS) & (not empty.any()))
-        if settings.options and not isinstance(settings.options, Mapping):
-            marked = text.isin(MARKERS - set(map(str, settings.options)))
-        if len(kept := text[text.isin(MARKERS) & ~marked].unique()):
-            cure = flag("blank", kept[0])
-            account.notes.append(f"Read {some(kept)} as an answer. For a blank, use {cure}.")
-    if (marked := marked & ~empty).any():
-        found = some(sorted(text[marked].unique()))
-        account.notes.append(
-            f"Read {found} as a blank. To change that, use {flag('blank', 'TEXT')}."
-        )
-    return (empty | marked).to_numpy()
+    changes = {(text, own) for (_, text), own in zip(pairs, new, strict=True) if text}
+    blanks = sorted(text for text, own in changes if own is None)
+    for texts, what in [(blanks, "a blank"), (sorted(unsure.intersection(new)), "an answer")]:
+        if texts:
+            cure = flag("blank", "TEXT")
+            account.notes.append(f"Read {some(texts)} as {what}. Name the blanks with {cure}.")
+    if merged := sorted(f"{text!r} as {own!r}" for text, own in changes if own and own != text):
+        account.notes.append(f"Read other spellings as one answer: {', '.join(merged[:3])}.")
+    return answers.assign(answer=pd.Categorical(new)[groups.ngroup().to_numpy()])
 
 
-def _usual_spellings(uses: dict[str, int], account: Account) -> dict[str, str]:
-    """Map each text to the commonest one that differs from it only in case, or by a ``.0``."""
-    groups = defaultdict(list)
-    for text in sorted(
-        uses, key=lambda text: (len(text) == 1 and text.islower(), -uses[text], text)
-    ):
+def _markers(settings: Settings, account: Account, any_empty: bool) -> tuple[set[str], set[str]]:
+    """The texts that stand for a blank, and those that may."""
+    if settings.blank or account.key_source == FROM_POINTS:
+        return {"", *settings.blank}, set()
+    if account.layout == "moodle":
+        return {"", "-"}, set()
+    if isinstance(settings.options, list):
+        return {"", *WORDS, *SYMBOLS} - set(map(str, settings.options)), set()
+    return {""} if any_empty else FROM_PROGRAMS, WORDS | SYMBOLS  # R leaves no cell empty
+
+
+def _unlike_the_rest(markers: frozenset[str], others: frozenset[str]) -> set[str]:
+    """N/A may be an option among words, and "-" among symbols. Elsewhere they are blanks."""
+    if not markers:
+        return set()
+    symbols = sum(not re.search(r"\w", text) for text in others)
+    words = sum(not CODE.fullmatch(text) for text in others) - symbols
+    return {x for x in markers if (symbols if x in SYMBOLS else words) < max(len(others) / 2, 1)}
+
+
+def _usual_spellings(counts: dict[str, int], layout: str) -> dict[str, str]:
+    """Map each text to the shortest and commonest one with the same `spelling`."""
+    first, usual = dict[str, str](), {}
+    for text in sorted(counts, key=lambda x: (len(x), len(x) == 1 and x.islower(), -counts[x], x)):
         genes = re.fullmatch(r"(([a-z])\2)+", text.casefold())  # Aa is not AA, nor is Co CO
-        exact = genes or (account.layout in OWN_MARKERS and len(text) == 2 and text.isalpha())
-        groups[(text,) if exact else spelling(text)].append(text)
-    if mixed := [
-        own for own in groups.values() if len({text.casefold() for text in own}) < len(own)
-    ]:
-        account.notes.append(f"Letter case is ignored: {some(mixed[0])} are one answer.")
-    return {
-        text: spelling(text) if re.fullmatch(r"-?\d+\.0+", own[0]) else own[0]
-        for own in groups.values()
-        for text in own
-    }
+        if not (genes or (layout in ("google-forms", "moodle") and len(text) == 2)):
+            usual[text] = first.setdefault(spelling(text), re.sub(r"^(-?\d+)\.0+$", r"\1", text))
+    return usual
 
 
-def _same_ticks(answers: set[str]) -> dict[str, str]:
-    """Among one item's answers, map those with the same ticks to one spelling."""
-    alone = {spelling(text) for text in answers}
+def _same_answers(answers: set[str]) -> dict[str, str]:
+    """Among one item's answers, T is True, and the order of several ticks does not count."""
+    alone = set(map(spelling, answers))
+    if alone <= TRUE_FALSE and alone & {"t", "f"}:
+        return {text: text[0].upper() for text in answers}
+    if not any(SEVERAL.search(text) for text in answers):
+        return {}
     groups = defaultdict(list)
     for text in sorted(answers):  # commas part ticks only if someone ticked one of them alone
         groups[ticks(text, commas=not alone.isdisjoint(ticks(text, commas=True)))].append(text)
@@ -102,4 +97,4 @@ def _same_ticks(answers: set[str]) -> dict[str, str]:
     ordering = len(sizes) == 1 and max(sizes) > 2 and not any(";" in text for text in answers)
     if ordering or any(len(set(own)) < len(own) for own in groups):
         return {}  # the order is the point: ABC or BCA, "rises; falls" or "rises; rises"
-    return {text: own[0] for own in groups.values() for text in own[1:]}
+    return {text: own[0] for ticked, own in groups.items() for text in own if len(ticked) > 1}

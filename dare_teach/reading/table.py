@@ -1,125 +1,137 @@
-"""From a grid of cells to a table with a header."""
+"""From rows of text to a table: a DataFrame of texts, indexed by the file's row numbers."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from dare_teach.options import spelling
-from dare_teach.reading.files import Source, load
-from dare_teach.reading.headings import role
+from dare_teach.reading.files import Rows, check_limit
+from dare_teach.reading.headings import FOOTER, matches
 from dare_teach.reading.settings import Account, ReadError, Settings, flag, some
 
 
-@dataclass
-class Table:
-    """Headings, and cells as positions in ``texts``. ``rows`` are the row numbers in the file."""
-
-    header: list[str]
-    cells: np.ndarray
-    texts: np.ndarray
-    rows: np.ndarray
-
-    def __post_init__(self) -> None:
-        self.roles = [role(heading) for heading in self.header]
-
-    def having(self, *roles: str) -> list[int]:
-        """The columns whose headings have these roles, those of the first role first."""
-        return [j for wanted in roles for j, own in enumerate(self.roles) if own == wanted]
-
-    def named(self, names: Iterable[object]) -> list[int]:
-        """The columns that the user names."""
-        found = []
-        for name in names:
-            same = [j for j, own in enumerate(self.header) if spelling(own) == spelling(name)]
-            if not same:
-                raise ReadError(f"There is no column {name!r}. The table has {some(self.header)}.")
-            found += [j for j in same if self.header[j] == name] or same
-        return found
-
-    def heading(self, j: int) -> str:
-        """What to call a column."""
-        return self.header[j] or f"Column {j + 1}"
-
-    def distinct(self, j: int) -> list[str]:
-        """The different texts in a column."""
-        return [text for text in self.texts[pd.unique(self.cells[:, j])] if text]
-
-    def joined(self, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        """These columns read as one: each row's position in the distinct texts, and the texts."""
-        code = np.zeros(len(self.cells), np.int64)
-        for j in columns:
-            code = pd.factorize(code * len(self.texts) + self.cells[:, j])[0]
-        example = np.empty(code.max(initial=-1) + 1, np.int64)
-        example[code] = np.arange(len(code))
-        parts = self.texts[self.cells[np.ix_(example, columns)]].tolist()
-        return code, np.array([" ".join(filter(None, own)) for own in parts], dtype=object)
-
-    def take(self, rows: np.ndarray | slice) -> "Table":
-        """These rows alone."""
-        return replace(self, cells=self.cells[rows], rows=self.rows[rows])
-
-    def without(self, rows: np.ndarray, why: str, account: Account) -> "Table":
-        """Leave out the rows in a mask, and say so."""
-        if not rows.any():
-            return self
-        where = f"row{'s' * (int(rows.sum()) > 1)} {some(self.rows[rows].tolist())}"
-        account.notes.append(f"Set aside {where}: {why}.")
-        return self.take(~rows)
+def to_grid(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """An array of tidy texts, and the length that each row had."""
+    tidy, texts, lengths = cache(_tidy), list[str](), []  # equal texts then share their memory
+    for row in rows:
+        texts += map(tidy, row)
+        lengths.append(len(row))
+    if not any(texts):
+        raise ReadError("The table is empty. It needs a header row, and rows of answers.")
+    length, width = np.array(lengths), max(lengths)
+    check_limit(len(length) * width)
+    cells = np.full((len(length), width), "", dtype=object)
+    cells[np.arange(width) < length[:, None]] = np.fromiter(texts, object)
+    return cells, length
 
 
-def read_table(source: Source, settings: Settings, account: Account) -> Table:
-    """Find the header, and drop the rows above it and the empty rows."""
-    cells, texts, length = load(source, settings, account)
-    filled, rows = np.count_nonzero(cells, axis=1), np.arange(1, len(cells) + 1)
-    top = _header_row(cells, texts, filled) if settings.header_row is None else settings.header_row
-    body = (rows > top) & (filled > 0)
+def _tidy(text: str) -> str:
+    """Drop what nobody sees: stray spaces, and the marks that keep a spreadsheet's cell text."""
+    if not (text.isascii() and text.isprintable()):
+        text = re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text))
+    text = " ".join(text.split())
+    return (
+        re.sub(r"""^'(?=[-=+@])|^="(.*)"$""", r"\1", text) if "'" in text or '"' in text else text
+    )
+
+
+def to_table(rows: Rows, settings: Settings, account: Account) -> pd.DataFrame:
+    """Find the header. Drop what lies above it, footers, and empty rows."""
+    cells, length = to_grid(rows)
+    filled, row = cells.astype(bool), np.arange(1, len(cells) + 1)
+    count = filled.sum(axis=1)
+    top = _header_row(cells, count) if settings.header_row is None else settings.header_row
+    body = (row > top) & (count > 0)
     if top < 0 or not body.any():
         raise ReadError(f"The table has no answers below row {top}, which was read as its header.")
-    if top == 0:
-        header = [f"Column {j + 1}" for j in range(cells.shape[1])]
-        return Table(header, cells[body], texts, rows[body])
-    head, width = cells[top - 1], length[top - 1]
-    if (length[body] == width + 1).all() and cells[body, width].any():
+    head, width = (cells[top - 1], length[top - 1]) if top else (cells[0] * 0, length.max())
+    if (length[body] == width + 1).all() and filled[body, width].any():
         head, width = np.roll(head, 1), width + 1  # R writes no heading over its row names
-    if (spills := body & cells[:, width:].any(axis=1)).any():
+    if len(long := row[body & filled[:, width:].any(axis=1)]):
         raise ReadError(
-            f"Row {rows[spills][0]} has more cells than the header in row {top}, so its answers "
-            "may be out of place. Put quotes round any cell that holds the separator, or use "
+            f"Row {long[0]} has more cells than the header in row {top}, so its answers may be "
+            "out of place. Put quotes round any cell that holds the separator, or use "
             f"{flag('header_row', 'N')}."
         )
-    if len(short := rows[body & (length < np.median(length[body]))]):
+    if len(short := row[body & (count > 1) & (length < np.median(length[body]))]):
         account.notes.append(f"Rows that end early have blanks at the end: {some(short.tolist())}.")
-    table = Table(list(texts[head]), cells[filled > 0], texts, rows[filled > 0])
-    table = table.without(table.rows < top, "above the header", account).take(slice(1, None))
-    table = table.without((table.cells == head).all(axis=1), "the header again", account)
-    if settings.header_row is None and _holds_answers(table, head):
+
+    table = make_table(cells, row, [x or f"Column {j + 1}" for j, x in enumerate(head)])
+    table = table.loc[count > 0, head.astype(bool) | filled[body].any(axis=0)]
+    lone = pd.Series(np.where(count == 1, cells[:, 0], ""), dtype=object)
+    for why, mask in [
+        ("above the header", row < top),
+        ("the header again", (row > top) & (cells == head).all(axis=1)),
+        ("a footer", (row > top) & matches(lone, FOOTER).to_numpy()),
+    ]:
+        table = without(table, mask[table.index - 1], why, account)
+    if settings.header_row is None and _holds_answers(head, cells[top : top + 200]):
         raise ReadError(
             f"Row {top} looks like answers, not headings. If the table has no header, use "
             f"{flag('header_row', 0)}; if that row is the header, --header-row {top}."
         )
-    return table
+    return table[table.index > top]
 
 
-def _header_row(cells: np.ndarray, texts: np.ndarray, filled: np.ndarray) -> int:
+def _header_row(cells: np.ndarray, count: np.ndarray) -> int:
     """The first row that is over half as full as the fullest, and is not a title."""
-    first = np.flatnonzero(filled)[:50]
-    most = filled[first].max()
+    first = np.flatnonzero(count)[:50]
     for n in first:
-        start = texts[cells[n, 0]]
-        title = start.endswith(":") or start.startswith("# ") or not filled[n + 1 : n + 2].any()
-        if filled[n] == most or (filled[n] > most / 2 and not title):
+        title = re.fullmatch(r".*:|# .*", cells[n, 0]) or not count[n + 1 : n + 2].any()
+        if count[n] == count[first].max() or (count[n] > count[first].max() / 2 and not title):
             break
     return int(n) + 1
 
 
-def _holds_answers(table: Table, head: np.ndarray) -> bool:
+def _holds_answers(head: np.ndarray, cells: np.ndarray) -> bool:
     """Whether most headings come again in their own columns. A run such as 1, 2, 3 may."""
-    again = list(table.texts[head[(table.cells == head).any(axis=0) & (head > 0)]])
+    same = cells == head
+    again = [x for x in head[same[~same.all(axis=1)].any(axis=0)] if x]
     run = again == sorted(set(again), key=lambda x: (len(x), x)) and all(len(x) < 3 for x in again)
-    return len(again) > int(np.count_nonzero(head)) / 2 and not run
+    return len(again) > sum(map(bool, head)) / 2 and not run
+
+
+def make_table(cells: np.ndarray, rows: np.ndarray, header: list[str]) -> pd.DataFrame:
+    """Texts stay Python objects: pandas's own text type is slow with thousands of columns."""
+    return pd.DataFrame(cells, rows, pd.Index(numbered(header), object), object, copy=False)
+
+
+def without(table: pd.DataFrame, rows: np.ndarray, why: str, account: Account) -> pd.DataFrame:
+    """Leave out some rows, given by a mask, and say so."""
+    if not rows.any():
+        return table
+    numbers = table.index[rows].tolist()
+    account.notes.append(f"Set aside row{'s' * (len(numbers) > 1)} {some(numbers)}: {why}.")
+    return table[~rows]
+
+
+def named(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    """The columns that the user names."""
+    found = []
+    for name in names:
+        same = [name] if name in table else [x for x in table if spelling(x) == spelling(name)]
+        if not same:
+            raise ReadError(f"There is no column {name!r}. The table has {some(table)}.")
+        found += same
+    return list(dict.fromkeys(found))
+
+
+def distinct(table: pd.DataFrame) -> dict[str, set[str]]:
+    """The different texts in each column."""
+    return {x: set(cells) - {""} for x, cells in zip(table, table.to_numpy().T, strict=True)}
+
+
+def joined(table: pd.DataFrame, columns: list[str]) -> pd.Series:
+    """Several columns read as one, such as a first and a last name."""
+    if len(columns) < 2:
+        return table[columns[0]] if columns else pd.Series("", table.index, dtype=object)
+    texts = [" ".join(filter(None, row)) for row in table[columns].to_numpy().tolist()]
+    return pd.Series(texts, table.index, dtype=object)
 
 
 def numbered(names: Iterable[str]) -> list[str]:
