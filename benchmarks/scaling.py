@@ -14,7 +14,7 @@ from multiprocessing import get_context
 import numpy as np
 
 import dare_teach as dt
-from dare_teach.engines.gibbs.chain import Chain
+from dare_teach.engines.gibbs.chain import Chain, row_length
 from dare_teach.engines.gibbs.state import make_data
 from dare_teach.fitting import make_problem
 from dare_teach.model import MODELS
@@ -35,7 +35,7 @@ def sweeps(people: int, items: int) -> tuple[float, float]:
     chain.warm_up(30)
     count = 32 * max(1, 1_000_000 // len(problem.answer))  # whole cycles of the moves
     began = time.perf_counter()
-    chain.fill(np.empty((1, chain.row_length), np.float32), count)
+    chain.fill(np.empty((1, row_length(chain.data)), np.float32), count)
     return 1000 * (time.perf_counter() - began) / count, peak_megabytes() - before
 
 

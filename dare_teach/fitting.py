@@ -53,7 +53,8 @@ def fit(
 
     Returns:
         An ArviZ ``DataTree``. If the fit has not converged, a ``ConvergenceWarning`` says why,
-        and so does ``result.attrs["problems"]``.
+        and so does ``result.attrs["problems"]``. ``result.attrs["more_draws"]`` is then a value of
+        ``draws`` that runs about four times as long.
 
     Example:
         >>> import dare_teach as dt
@@ -82,6 +83,7 @@ def fit(
     began = time.perf_counter()
     found = sample(problem, priors, Run(starts, seeds, draws, tune, progress))
     seconds = time.perf_counter() - began
+    length = int(found.pop("length", found["mu_difficulty"].shape[1]))
     if "key_probability" not in found:
         found |= recover_key(problem, found, rng)
 
@@ -95,12 +97,14 @@ def fit(
         "seconds": seconds,
         "converged": int(not trouble),
         "problems": trouble,
+        "more_draws": max(2000, round(4 * length, -3)) if trouble else 0,
     }
     result = build_result(responses, found, attrs)
     if log_likelihood:
         result["log_likelihood"] = pointwise_log_likelihood(result, rng)
     if trouble:
-        message = f"The fit has not converged: {trouble}. Treat it as rough, or use more draws."
+        advice = f"Treat it as rough, or try a longer run, with draws={attrs['more_draws']}."
+        message = f"The fit has not converged: {trouble}. {advice}"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return result
 

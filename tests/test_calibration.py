@@ -22,8 +22,9 @@ from benchmarks.calibration import (
     limit,
     z_scores,
 )
-from dare_teach.engines.gibbs import drags, joint, local, state
+from dare_teach.engines.gibbs import drags, joint, likelihood, redraws, state, walks
 from dare_teach.engines.gibbs.metropolis import overwrite
+from dare_teach.engines.gibbs.state import P
 from dare_teach.fitting import make_problem
 from dare_teach.model import MODELS
 
@@ -73,27 +74,30 @@ def test_each_score_finds_its_own_kind_of_fault(mean, sd, flattery, expected):
 
 
 # In a whole sweep, the sound moves can undo a small fault in another. So each is also tried alone.
-DRAGS = {"mu_b": state.MU_B, "mu_a": state.MU_A, "sigma_b": state.SIGMA_B, "sigma_a": state.SIGMA_A}
-MOVES = {f"drag {name}": which for name, which in (DRAGS | {"ridge": drags.RIDGE}).items()}
+DRAGS = {"ridge": drags.RIDGE, "mu_a": P.MU_A, "sigma_b": P.SIGMA_B, "sigma_a": P.SIGMA_A}
+MOVES = {f"drag {name}": int(which) for name, which in DRAGS.items()}
 MOVES |= {"people": -1, "items": -2, "redraw": -3, "population": -4, "scale": -5, "alpha": -6}
+MOVES |= {"slopes": -7}
 
 
 @njit
 def repeat(data, s, rng, which):
-    overwrite(s.item_fit, local.fit_of_items(data, s, s.items))
+    overwrite(s.item_fit, likelihood.fit_of_items(data, s, s.items, s.key))
     for _ in range(10):
         if which == -1:
-            local.walk_people(data, s, rng, 0.0)
+            walks.walk_people(data, s, rng, 0.0)
         elif which == -2:
-            local.walk_items(data, s, rng, 0.0)
+            walks.walk_items(data, s, rng, 0.0)
         elif which == -3:
-            local.redraw_items(data, s, rng)
+            redraws.redraw_items(data, s, rng)
         elif which == -4:
             joint.draw_population(data, s, rng)
         elif which == -5:
             joint.shift_scale(data, s, rng)
         elif which == -6:
             joint.walk_alpha(data, s, rng, 0.0)
+        elif which == -7:
+            redraws.redraw_slopes(data, s, rng)
         else:
             drags.drag(data, s, rng, 0.0, which)
 
@@ -114,6 +118,8 @@ def test_each_move_alone_keeps_the_posterior():
         data = state.make_data(problem, model)
         start = state.make_state(problem, data, truth)
         start.population_step[:] *= rng.choice([-1, 1])  # a drag's direction is part of the state
+        start.usual[:] = rng.normal(size=start.usual.shape)  # any values must do
+        start.item_step[:, :2] += rng.normal(0, 0.1, start.item_step[:, :2].shape)
         before = summarise(start)
         for name, which in MOVES.items():
             s = state.State(*map(np.copy, start))

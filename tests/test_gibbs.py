@@ -23,12 +23,15 @@ import dare_teach as dt
 from dare_teach import keys
 from dare_teach.diagnostics import MAX_KEY_GAP
 from dare_teach.engines import Run, gibbs
-from dare_teach.engines.gibbs import likelihood, priors
-from dare_teach.engines.gibbs.jumps import jump_keys
-from dare_teach.engines.gibbs.local import weigh_keys
+from dare_teach.engines.gibbs import likelihood, priors, store
+from dare_teach.engines.gibbs.jumps import hop_keys, jump_keys
+from dare_teach.engines.gibbs.metropolis import overwrite
+from dare_teach.engines.gibbs.peaks import fit_modes
+from dare_teach.engines.gibbs.redraws import weigh_keys
 from dare_teach.engines.gibbs.state import DIFFICULTY, GUESS, LOG_SLOPE, make_data, make_state
 from dare_teach.engines.gibbs.sweep import survey
-from dare_teach.engines.gibbs.tuning import fit_modes
+from dare_teach.engines.gibbs.tail import POLYNOMIAL, upper_tail
+from dare_teach.engines.gibbs.walks import walk_people
 from dare_teach.fitting import make_problem
 from dare_teach.model import MODELS
 from dare_teach.starts import starting_values
@@ -47,7 +50,7 @@ def rough_fit(*args, **kwargs):
 
 @njit
 def tail(z):
-    return likelihood.upper_tail(np.float32(z))
+    return upper_tail(np.float32(z), POLYNOMIAL)
 
 
 @njit
@@ -171,16 +174,22 @@ def integrate_two_items(n=200_000):
 
 
 @njit
-def only_jumps(data, s, rng, items, key):
+def only_jumps(data, s, rng, items, key, summed):
     for n in range(len(items)):
-        jump_keys(data, s, rng)
+        if summed:
+            jump_keys(data, s, rng)
+        for _ in range(0 if summed else 10):
+            walk_people(data, s, rng, 0.0)
+            overwrite(s.item_fit, likelihood.fit_of_items(data, s, s.items, s.key))
+            hop_keys(data, s, rng)
         for j in range(2):
             key[n, j] = s.key[j]
             for column in range(3):
                 items[n, j, column] = s.items[j, column]
 
 
-def test_the_jumps_alone_draw_from_the_posterior():
+@pytest.mark.parametrize("summed", [True, False])
+def test_the_jumps_alone_draw_from_the_posterior(summed):
     rows = [list(pattern) for pattern, count in PATTERNS.items() for _ in range(count)]
     table = pd.DataFrame(rows).replace(".", None)
     problem = make_problem(dt.Responses.from_wide(table, {0: "ABC", 1: "AB", 2: "AB"}))
@@ -189,7 +198,7 @@ def test_the_jumps_alone_draw_from_the_posterior():
     s = make_state(problem, data, start | {"difficulty": np.zeros(3), "discrimination": np.ones(3)})
     fit_modes(data, s, survey(data, s))
     items, key = np.empty((20_000, 2, 3)), np.empty((20_000, 2))
-    only_jumps(data, s, rng, items, key)
+    only_jumps(data, s, rng, items, key, summed)
     draws = [*(key.T == 0), *items[..., LOG_SLOPE].T, *items[..., DIFFICULTY].T, items[:, 0, GUESS]]
 
     values, weight = integrate_two_items()
@@ -271,19 +280,21 @@ def test_it_stops_at_the_cap_with_one_warning(monkeypatch):
         return ["not yet"]
 
     monkeypatch.setattr(gibbs, "problems", never_content)
-    monkeypatch.setattr(gibbs, "MEMORY", 200_000)  # so that the draws come with a full trace
-    monkeypatch.setattr(gibbs, "MOST", 3000)
+    monkeypatch.setattr(store, "MEMORY", 200_000)  # so that the draws come with a full trace
+    monkeypatch.setattr(store, "MOST", 3000)
     monkeypatch.setattr("dare_teach.diagnostics.MIN_ESS", 10**6)
     with pytest.warns(dt.ConvergenceWarning, match="worth only") as caught:
         result = dt.fit(CLASS.responses, chains=2)
     assert len(caught) == 1 and not result.attrs["converged"]
+    assert result.attrs["more_draws"] * store.SWEEPS_PER_DRAW > 3 * sweeps[-1]
+    assert f"draws={result.attrs['more_draws']}" in str(caught[0].message)
     assert sweeps == sorted(set(sweeps)) and 3000 / 1.5 < sweeps[-1] < 3000
 
 
 @pytest.mark.parametrize("draws", [None, 1000])
 def test_draws_are_thinned_to_fit_in_memory(draws, monkeypatch):
     whole = dt.fit(CLASS.responses, draws=draws)
-    monkeypatch.setattr(gibbs, "MEMORY", 100_000)
+    monkeypatch.setattr(store, "MEMORY", 100_000)
     thinned = dt.fit(CLASS.responses, draws=draws)
     sizes = [sum(x.nbytes for x in fit["posterior"].data_vars.values()) for fit in (thinned, whole)]
     assert sizes[0] <= 100_000 < sizes[1] / 5

@@ -21,7 +21,8 @@ ENGINES = {
 #   always        ability, difficulty, discrimination, and the four population parameters
 #   with lures    guess, alpha_wrong
 #   if it can     diverging; key; key_probability, with shape (chain, item, option);
-#                 trace, the population parameters at every step, where the draws are few
+#                 trace, the population parameters at every step, where the draws are few;
+#                 length, the ``draws`` that would have run as long, where not all were kept
 type Draws = dict[str, np.ndarray]
 
 

@@ -4,27 +4,16 @@ import math
 
 from numpy.random import Generator
 
-from dare_teach.engines.gibbs.likelihood import jit
-from dare_teach.engines.gibbs.metropolis import accept, overwrite, stride, tuned
+from dare_teach.engines.gibbs.metropolis import accept, jit, overwrite, stride, tuned
 from dare_teach.engines.gibbs.priors import population_prior, wrong_shares
-from dare_teach.engines.gibbs.state import (
-    ALPHA,
-    DIFFICULTY,
-    LOG_SLOPE,
-    MU_A,
-    MU_B,
-    SIGMA_A,
-    SIGMA_B,
-    Data,
-    State,
-)
+from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, Data, P, State
 
 
 @jit
 def draw_population(data: Data, s: State, rng: Generator) -> None:
     """Draw each mean and sigma given the items. This is enough when the data pin the items."""
     p, items, n = s.population, s.items, len(s.items)
-    for column, mu, sigma in ((DIFFICULTY, MU_B, SIGMA_B), (LOG_SLOPE, MU_A, SIGMA_A)):
+    for column, mu, sigma in ((DIFFICULTY, P.MU_B, P.SIGMA_B), (LOG_SLOPE, P.MU_A, P.SIGMA_A)):
         own, prior = math.exp(-2 * p[sigma]), data.prior[mu, 1] ** -2
         precision = n * own + prior
         p[mu] = (items[:, column].sum() * own + data.prior[mu, 0] * prior) / precision
@@ -46,11 +35,11 @@ def shift_scale(data: Data, s: State, rng: Generator) -> None:
     two directions, since everybody has to move at once.
     """
     p, items, ability = s.population, s.items, s.ability
-    prior = data.prior[MU_B, 1] ** -2
+    prior = data.prior[P.MU_B, 1] ** -2
     precision = len(ability) + prior
-    shift = ((data.prior[MU_B, 0] - p[MU_B]) * prior - ability.sum()) / precision
+    shift = ((data.prior[P.MU_B, 0] - p[P.MU_B]) * prior - ability.sum()) / precision
     shift += rng.standard_normal() / math.sqrt(precision)
-    p[MU_B] += shift
+    p[P.MU_B] += shift
     squares = 0.0
     for i in range(len(ability)):
         squares += (ability[i] + shift) ** 2
@@ -58,7 +47,11 @@ def shift_scale(data: Data, s: State, rng: Generator) -> None:
     # Propose as if only the abilities had a prior. The items keep their place in the population.
     stretch = math.sqrt(2 * rng.standard_gamma(len(ability) / 2) / squares)
     new, change = p.copy(), math.log(stretch)
-    new[MU_B], new[SIGMA_B], new[MU_A] = p[MU_B] * stretch, p[SIGMA_B] + change, p[MU_A] - change
+    new[P.MU_B], new[P.SIGMA_B], new[P.MU_A] = (
+        p[P.MU_B] * stretch,
+        p[P.SIGMA_B] + change,
+        p[P.MU_A] - change,
+    )
     if accept(population_prior(data, new) - population_prior(data, p) + change, rng):
         overwrite(p, new)
     else:
@@ -74,13 +67,13 @@ def shift_scale(data: Data, s: State, rng: Generator) -> None:
 def walk_alpha(data: Data, s: State, rng: Generator, rate: float) -> None:
     """A random step for alpha. Given the key, only the counts of the wrong answers matter."""
     new, shares = s.population.copy(), s.wrong_shares.copy()
-    new[ALPHA] += s.population_step[ALPHA] * stride(rng)
-    wrong_shares(data, math.exp(new[ALPHA]), shares)
+    new[P.ALPHA] += s.population_step[P.ALPHA] * stride(rng)
+    wrong_shares(data, math.exp(new[P.ALPHA]), shares)
     gain = population_prior(data, new) - population_prior(data, s.population)
     for j, k in enumerate(s.key):
         gain += shares[j, k] - s.wrong_shares[j, k]
     accepted = accept(gain, rng)
-    s.population_step[ALPHA] = tuned(s.population_step[ALPHA], accepted, 0.32, rate)
+    s.population_step[P.ALPHA] = tuned(s.population_step[P.ALPHA], accepted, 0.32, rate)
     if accepted:
         overwrite(s.population, new)
         overwrite(s.wrong_shares, shares)

@@ -1,8 +1,8 @@
 """Jumps between the possible keys of an item that many people answered.
 
 Two things trap a chain there. Each key has its own narrow peak of item parameters, which no blind
-proposal hits; so we propose from a fit to each peak (see ``tuning``). And the abilities have
-adapted to the present key, and vouch for it; so we sum them out while we jump.
+proposal hits; so we propose from a fit to each peak (see ``peaks``). And the abilities have
+adapted to the present key, and vouch for it; so now and then we sum them out.
 
 The sum is exact. Lay a comb of evenly spaced values through each person's present ability. Which
 tooth the person sits on is then a discrete unknown, to be summed out and drawn again afterwards.
@@ -13,11 +13,11 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from dare_teach.engines.gibbs.likelihood import chance, curve, f32, fast, jit, spread
-from dare_teach.engines.gibbs.local import fit_of_people
-from dare_teach.engines.gibbs.metropolis import accept, draw_index
-from dare_teach.engines.gibbs.priors import guess_gains, item_priors
+from dare_teach.engines.gibbs.likelihood import chance, curve, fit_of_items, fit_of_people, spread
+from dare_teach.engines.gibbs.metropolis import accept, copy_row, draw_index, fast, jit
+from dare_teach.engines.gibbs.priors import prior_gains
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, Data, State
+from dare_teach.engines.gibbs.tail import f32
 
 TEETH, GAP = 16, 0.5
 DEGREES = 4  # of the Student t proposal: heavy tails forgive a poor fit
@@ -58,10 +58,8 @@ def reweigh(
         if k < 0:
             break
         for t in range(len(row)):
-            ratio = chance(teeth[i, t], new[0], k == new[1]) / chance(
-                teeth[i, t], old[0], k == old[1]
-            )
-            row[t] = weight[i, t] * ratio
+            before = chance(teeth[i, t], old[0], k == old[1])
+            row[t] = weight[i, t] * (chance(teeth[i, t], new[0], k == new[1]) / before)
             total += row[t]
         gain += math.log(total)
         if keep:
@@ -88,34 +86,48 @@ def log_proposal(s: State, n: int, k: int, item: np.ndarray, size: int) -> float
 
 
 @jit
-def jump_keys(data: Data, s: State, rng: Generator) -> None:
-    """Offer each crowded item a key and parameters from its fitted peaks, then redraw abilities."""
-    new, new_key = s.items.copy(), s.key.copy()
+def propose(data: Data, s: State, rng: Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Items and keys from the peaks, with their log Metropolis ratios but for the answers."""
+    new, new_key, gain = s.items.copy(), s.key.copy(), np.zeros(len(s.key))
+    z, key_prior, shares = np.empty(3), data.log_key_prior, s.wrong_shares
     for n, j in enumerate(data.crowded):
-        new_key[j] = k = draw_index(s.mode_weight, n, rng)
-        z, scale = np.empty(3), math.sqrt(DEGREES / 2 / rng.standard_gamma(DEGREES / 2))
-        for row in range(2 + data.lured[j]):
+        old, k, size = s.key[j], draw_index(s.mode_weight, n, rng), 2 + data.lured[j]
+        scale = math.sqrt(DEGREES / 2 / rng.standard_gamma(DEGREES / 2))
+        for row in range(size):
             z[row], new[j, row] = scale * rng.standard_normal(), s.mode[n, k, row]
             for column in range(row + 1):
                 new[j, row] += s.mode_shape[n, k, row, column] * z[column]
         new[j, DIFFICULTY] *= math.exp(-new[j, LOG_SLOPE])
-    old_prior, new_prior = item_priors(s.items, s.population), item_priors(new, s.population)
-    guess_gain = guess_gains(data, s.items, new)
+        new_key[j], gain[j] = k, key_prior[j, k] + shares[j, k] - key_prior[j, old] - shares[j, old]
+        gain[j] += log_proposal(s, n, old, s.items[j], size) - log_proposal(s, n, k, new[j], size)
+    priors = prior_gains(data, s, new)
+    for j in data.crowded:
+        gain[j] += priors[j]
+    return new, new_key, gain
 
+
+@jit
+def hop_keys(data: Data, s: State, rng: Generator) -> None:
+    """Offer each crowded item a key and parameters from its peaks, with the abilities held."""
+    new, new_key, gain = propose(data, s, rng)
+    fit = fit_of_items(data, s, new, new_key)
+    for j in data.crowded:
+        if accept(gain[j] + fit[j] - s.item_fit[j], rng):
+            s.key[j], s.item_fit[j] = new_key[j], fit[j]
+            copy_row(s.items, new, j)
+
+
+@jit
+def jump_keys(data: Data, s: State, rng: Generator) -> None:
+    """The same offer, with the abilities summed out and then drawn again. It costs far more."""
+    new, new_key, gain = propose(data, s, rng)
     teeth, weight = comb(data, s)
-    for n, j in enumerate(data.crowded):
-        k, new_k, size = s.key[j], new_key[j], 2 + data.lured[j]
-        before, after = (curve(s.items, j), k), (curve(new, j), new_k)
-        gain = (
-            guess_gain[j] + new_prior[j] + data.log_key_prior[j, new_k] + s.wrong_shares[j, new_k]
-        )
-        gain -= old_prior[j] + data.log_key_prior[j, k] + s.wrong_shares[j, k]
-        gain += log_proposal(s, n, k, s.items[j], size) - log_proposal(s, n, new_k, new[j], size)
-        if accept(gain + reweigh(data, j, teeth, weight, before, after, np.bool_(False)), rng):
+    for j in data.crowded:
+        before, after = (curve(data, s.items, j), s.key[j]), (curve(data, new, j), new_key[j])
+        if accept(gain[j] + reweigh(data, j, teeth, weight, before, after, np.bool_(False)), rng):
             reweigh(data, j, teeth, weight, before, after, np.bool_(True))
-            s.key[j] = new_k
-            for column in range(3):
-                s.items[j, column] = new[j, column]
+            s.key[j] = new_key[j]
+            copy_row(s.items, new, j)
     for i in range(data.n_people):
         s.ability[i] = teeth[i, draw_index(weight, i, rng)]
 
@@ -126,15 +138,13 @@ def rest_abilities(data: Data, s: State) -> np.ndarray:
     teeth, weight = comb(data, s)
     moments = np.zeros((2, len(data.person)), f32)
     for j in data.crowded:
-        item = curve(s.items, j)
+        item = curve(data, s.items, j)
         for n in range(data.first[j], data.first[j + 1]):
             i, total, mean, square = data.person[n], 0.0, 0.0, 0.0
             for t in range(TEETH):
                 w = weight[i, t] / chance(teeth[i, t], item, data.answer[n] == s.key[j])
-                total, mean, square = (
-                    total + w,
-                    mean + w * teeth[i, t],
-                    square + w * teeth[i, t] ** 2,
-                )
+                total += w
+                mean += w * teeth[i, t]
+                square += w * teeth[i, t] ** 2
             moments[0, n], moments[1, n] = mean / total, square / total - (mean / total) ** 2
     return moments

@@ -1,61 +1,35 @@
 """The likelihood, where nearly all the time goes.
 
 The processor can work on eight answers at once, but only in a loop with no branches and no calls.
-So the normal tail is written out as float32 arithmetic, good to about four digits. Probabilities
-are then multiplied in float64, and a slow logarithm is taken only when a product gets small.
+So each answer's probability comes from ``tail``, in float32. Probabilities are then multiplied in
+float64, and a slow logarithm is taken only when a product gets small.
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from numba import njit
 
-from dare_teach.engines.gibbs.state import DIFFICULTY, GUESS, LOG_SLOPE, Data
+from dare_teach.engines.gibbs.metropolis import fast, jit
+from dare_teach.engines.gibbs.state import DIFFICULTY, GUESS, LOG_SLOPE, Data, State
+from dare_teach.engines.gibbs.tail import f32, upper_tail
 
-f32 = np.float32
-_INNER: dict[str, Any] = dict(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-jit = njit(**_INNER)  # for functions that only compiled code calls
-inlined = njit(**_INNER, forceinline=True)  # for small ones
-fast = njit(**_INNER, forceinline=True, fastmath=True)  # for those that may reorder arithmetic
-
-type Curve = tuple[f32, f32, f32]
+type Curve = tuple[f32, f32, f32, tuple]
 SMALL = 1e-100
 
-# The tail 1 - Phi(x) is P(x) ** -16 / 2 for a smooth P, which a polynomial fits closely.
-FAR = 9.0  # beyond this the tail is held at 1e-19
-_x = FAR * np.sin(np.linspace(0, np.pi / 2, 200)) ** 2
-_p = np.array([math.erfc(x / math.sqrt(2)) ** (-1 / 16) for x in _x])
-C = tuple(np.polyfit(_x, _p, 9, w=_p**-3)[::-1].astype(f32))
-
 
 @fast
-def upper_tail(z: f32) -> f32:
-    """1 - Phi(z). The polynomial is taken in halves, which the processor works on side by side."""
-    x = min(abs(z), f32(FAR))
-    xx = x * x
-    low = C[0] + C[1] * x + xx * (C[2] + C[3] * x)
-    high = C[4] + C[5] * x + xx * (C[6] + C[7] * x + xx * (C[8] + C[9] * x))
-    p = low + xx * xx * high
-    for _ in range(4):
-        p *= p
-    tail = f32(0.5) / p
-    return tail if z > 0 else f32(1) - tail
-
-
-@fast
-def curve(items: np.ndarray, j: int) -> Curve:
-    """Item j's slope, its intercept, and the chance that a guess misses."""
+def curve(data: Data, items: np.ndarray, j: int) -> Curve:
+    """Item j's slope, its intercept, the chance that a guess misses, and the tail's polynomial."""
     slope = math.exp(items[j, LOG_SLOPE])
     misses = min(max(1 - items[j, GUESS], 1e-6), 1 - 1e-6)
-    return f32(slope), f32(slope * items[j, DIFFICULTY]), f32(misses)
+    return f32(slope), f32(slope * items[j, DIFFICULTY]), f32(misses), data.tail
 
 
 @fast
 def chance(ability: f32, item: Curve, right: bool) -> f32:
     """The probability of a right answer, or of a wrong one: not knowing, then missing."""
-    slope, intercept, misses = item
-    wrong = upper_tail(slope * ability - intercept) * misses
+    slope, intercept, misses, tail = item
+    wrong = upper_tail(slope * ability - intercept, tail) * misses
     return f32(1) - wrong if right else wrong
 
 
@@ -74,7 +48,7 @@ def by_answer(
     """Fill ``each`` with the probability of each answer being right, or wrong, as it is."""
     first, answer = data.first, data.answer
     for j in range(len(key)):
-        item, k = curve(items, j), key[j]
+        item, k = curve(data, items, j), key[j]
         for n in range(first[j], first[j + 1]):
             p = chance(beside[n], item, answer[n] == k)
             each[n] = p if answer[n] >= 0 else f32(1)
@@ -131,3 +105,16 @@ def by_key(data: Data, beside: np.ndarray, items: np.ndarray, each: np.ndarray) 
             if counts[j, k]:
                 total[j, k] += math.log(product)
     return total
+
+
+@jit
+def fit_of_items(data: Data, s: State, items: np.ndarray, key: np.ndarray) -> np.ndarray:
+    by_answer(data, s.beside, items, key, s.each)
+    return by_item(data, s.each)
+
+
+@jit
+def fit_of_people(data: Data, s: State, ability: np.ndarray) -> np.ndarray:
+    spread(data, ability, s.beside)
+    by_answer(data, s.beside, s.items, s.key, s.each)
+    return by_person(data, s.each)

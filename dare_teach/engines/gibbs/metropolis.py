@@ -1,11 +1,16 @@
-"""The small steps that every move is made of."""
+"""The small steps that every move is made of, and how they are compiled."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.random import Generator
 
-from dare_teach.engines.gibbs.likelihood import inlined, jit
+_INNER: dict[str, Any] = dict(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+jit = njit(**_INNER)  # for functions that only compiled code calls
+inlined = njit(**_INNER, forceinline=True)  # for small ones
+fast = njit(**_INNER, forceinline=True, fastmath=True)  # for those that may reorder arithmetic
 
 
 @inlined
@@ -42,3 +47,10 @@ def overwrite(old: np.ndarray, new: np.ndarray) -> None:
     """``old[:] = new``, but several times quicker to compile and to run."""
     for n in range(old.size):
         old.flat[n] = new.flat[n]
+
+
+@inlined
+def copy_row(old: np.ndarray, new: np.ndarray, row: int) -> None:
+    """``old[row] = new[row]``, for the same reason."""
+    for column in range(old.shape[1]):
+        old[row, column] = new[row, column]

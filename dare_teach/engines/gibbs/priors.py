@@ -4,50 +4,45 @@ import math
 
 import numpy as np
 
-from dare_teach.engines.gibbs.likelihood import jit
-from dare_teach.engines.gibbs.state import (
-    DIFFICULTY,
-    GUESS,
-    LOG_SLOPE,
-    MU_A,
-    MU_B,
-    SIGMA_A,
-    SIGMA_B,
-    Data,
-)
+from dare_teach.engines.gibbs.metropolis import inlined, jit
+from dare_teach.engines.gibbs.state import DIFFICULTY, GUESS, LOG_SLOPE, Data, P, State
 
 MAX_LOG_SLOPE = 60.0  # keeps the slope within float32, even under the blog's priors
+
+
+@inlined
+def spreads(p: np.ndarray) -> tuple[float, float, float, float]:
+    """The mean and sigma of log slope, then those of difficulty."""
+    return p[P.MU_A], math.exp(p[P.SIGMA_A]), p[P.MU_B], math.exp(p[P.SIGMA_B])
 
 
 @jit
 def item_priors(items: np.ndarray, population: np.ndarray) -> np.ndarray:
     """The log density of each item's log slope and difficulty, given the population."""
-    over_a, over_b = math.exp(-population[SIGMA_A]), math.exp(-population[SIGMA_B])
+    over_a, over_b = math.exp(-population[P.SIGMA_A]), math.exp(-population[P.SIGMA_B])
     density = np.empty(len(items))
     for j in range(len(items)):
-        a = (items[j, LOG_SLOPE] - population[MU_A]) * over_a
-        b = (items[j, DIFFICULTY] - population[MU_B]) * over_b
-        density[j] = -(a * a + b * b) / 2 - population[SIGMA_A] - population[SIGMA_B]
+        a = (items[j, LOG_SLOPE] - population[P.MU_A]) * over_a
+        b = (items[j, DIFFICULTY] - population[P.MU_B]) * over_b
+        density[j] = -(a * a + b * b) / 2 - population[P.SIGMA_A] - population[P.SIGMA_B]
         if abs(items[j, LOG_SLOPE]) > MAX_LOG_SLOPE:
             density[j] = -np.inf
     return density
 
 
 @jit
-def guess_gains(data: Data, items: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """How much likelier each new guess share is than the old, under Beta(alpha, (K - 1) alpha)."""
-    gain, alpha, lured, n_options = np.zeros(len(items)), data.alpha_key, data.lured, data.n_options
+def prior_gains(data: Data, s: State, new: np.ndarray) -> np.ndarray:
+    """Each new item's log prior, less the old. A guess share is Beta(alpha, (K - 1) alpha)."""
+    items, alpha, lured, n_options = s.items, data.alpha_key, data.lured, data.n_options
+    gain, before = item_priors(new, s.population), item_priors(items, s.population)
     for j in range(len(items)):
+        gain[j] -= before[j]
         if not 0 < new[j, GUESS] < 1:
             gain[j] = -np.inf
-        elif lured[j]:
-            hits, misses = (
-                new[j, GUESS] / items[j, GUESS],
-                (1 - new[j, GUESS]) / (1 - items[j, GUESS]),
-            )
-            gain[j] = (alpha - 1) * math.log(hits) + ((n_options[j] - 1) * alpha - 1) * math.log(
-                misses
-            )
+        elif lured[j] and new[j, GUESS] != items[j, GUESS]:
+            hits = math.log(new[j, GUESS] / items[j, GUESS])
+            misses = math.log((1 - new[j, GUESS]) / (1 - items[j, GUESS]))
+            gain[j] += (alpha - 1) * hits + ((n_options[j] - 1) * alpha - 1) * misses
     return gain
 
 
@@ -56,7 +51,7 @@ def population_prior(data: Data, population: np.ndarray) -> float:
     density = 0.0
     for n, x in enumerate(population):
         location, scale = data.prior[n, 0], data.prior[n, 1]
-        if n in (SIGMA_A, SIGMA_B):
+        if n in (P.SIGMA_A, P.SIGMA_B):
             density += x  # the Jacobian of holding a sigma as its log
             x = math.exp(x)
             if data.uniform:
@@ -73,12 +68,11 @@ def wrong_shares(data: Data, alpha: float, out: np.ndarray) -> None:
     for j in range(len(counts)):
         if not data.lured[j]:
             continue
-        k, total, answered = data.n_options[j], 0.0, 0
+        k, total, answered = data.n_options[j], 0.0, data.answered[j]
         for option in range(k):
             n = counts[j, option]
             out[j, option] = math.lgamma(alpha + n) - base if n else 0.0
             total += out[j, option]
-            answered += n
         total += math.lgamma((k - 1) * alpha)
         unchosen = math.lgamma((k - 1) * alpha + answered)
         for option in range(k):

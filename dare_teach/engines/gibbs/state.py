@@ -1,18 +1,24 @@
 """What the compiled moves work on: the data, and one chain's state."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from dare_teach.engines import Problem
+from dare_teach.engines.gibbs.tail import POLYNOMIAL
 from dare_teach.keys import log_wrong_shares
 from dare_teach.model import POPULATION, Model
 
 LOG_SLOPE, DIFFICULTY, GUESS = range(3)  # the columns of `State.items`
-# The entries of `State.population`. The sigmas and alpha are held as their logs.
-MU_B, MU_A, SIGMA_B, SIGMA_A, ALPHA = range(5)
 NAMES = (*POPULATION, "alpha_wrong")
 MANY = 50  # an item with this many answers gets the fitted jumps
+
+
+class P(IntEnum):
+    """The entries of ``State.population``. The sigmas and alpha are held as their logs."""
+
+    MU_B, MU_A, SIGMA_B, SIGMA_A, ALPHA = 0, 1, 2, 3, 4
 
 
 class Data(NamedTuple):
@@ -24,12 +30,14 @@ class Data(NamedTuple):
     n_people: int
     n_options: np.ndarray
     counts: np.ndarray
+    answered: np.ndarray  # (item,) the counts, summed
     log_key_prior: np.ndarray
     lured: np.ndarray  # (item,) whether the item has its own guess shares
     crowded: np.ndarray  # the items with many answers
     prior: np.ndarray  # (5, 2) the location and scale of each population parameter's prior
     uniform: bool  # whether the sigmas' priors are uniform
     alpha_key: float
+    tail: tuple = POLYNOMIAL
 
 
 class State(NamedTuple):
@@ -47,8 +55,8 @@ class State(NamedTuple):
     key_total: np.ndarray  # (item, option) the key's probabilities, summed over sweeps
 
     person_step: np.ndarray
-    item_step: np.ndarray
-    item_shape: np.ndarray  # (item, 3, 3) the Cholesky factor of each item's proposal
+    item_step: np.ndarray  # (item, 3, 3) turns three random strides into a step
+    usual: np.ndarray  # (2, item) the average log slope and threshold
     population_step: np.ndarray
     mode: np.ndarray  # (crowded item, option, 3) the best fit under each key,
     mode_shape: np.ndarray  # its Cholesky factor,
@@ -81,6 +89,7 @@ def make_data(problem: Problem, model: Model) -> Data:
         n_people=problem.n_people,
         n_options=problem.n_options.astype(np.int64),
         counts=problem.counts.astype(np.int64),
+        answered=answered.astype(np.int64),
         log_key_prior=log_key_prior,
         lured=model.lures & (problem.n_options > 2),
         crowded=np.flatnonzero(answered >= MANY),
@@ -93,9 +102,9 @@ def make_data(problem: Problem, model: Model) -> Data:
 def make_state(problem: Problem, data: Data, start: dict[str, np.ndarray]) -> State:
     n_items, n_options = problem.counts.shape
     population = np.array([start[name] for name in NAMES], float)
-    population[SIGMA_B:] = np.log(population[SIGMA_B:])
+    population[P.SIGMA_B :] = np.log(population[P.SIGMA_B :])
     items = [np.log(start["discrimination"]), start["difficulty"], start["guess"]]
-    answered = problem.counts.sum(axis=1, keepdims=True)
+    answered = data.answered[:, None]
     even_shares = (problem.counts - answered) * np.log(problem.n_options[:, None] - 1)
     own_shares = log_wrong_shares(problem, float(start["alpha_wrong"]))
     free = np.column_stack([np.ones((n_items, 2)), data.lured / problem.n_options])
@@ -111,9 +120,9 @@ def make_state(problem: Problem, data: Data, start: dict[str, np.ndarray]) -> St
         wrong_shares=np.where(data.lured[:, None], own_shares, even_shares),
         key_total=np.zeros((n_items, n_options)),
         person_step=2.4 / np.sqrt(1 + np.bincount(problem.person, minlength=data.n_people) / 5),
-        item_step=np.ones(n_items),
-        item_shape=np.eye(3) * (free / np.sqrt(1 + answered / 8))[:, None],
-        population_step=np.full(6, 1 / np.sqrt(10 + n_items)),
+        item_step=np.eye(3) * (free / np.sqrt(1 + answered / 8))[:, None],
+        usual=np.zeros((2, n_items)),
+        population_step=np.full(len(P), 1 / np.sqrt(10 + n_items)),
         mode=np.zeros((*modes, 3)),
         mode_shape=np.zeros((*modes, 3, 3)),
         mode_weight=np.zeros(modes),

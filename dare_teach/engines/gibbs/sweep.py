@@ -13,42 +13,34 @@ from numpy.random import Generator
 from dare_teach.engines import Draws
 from dare_teach.engines.gibbs.drags import RIDGE, drag
 from dare_teach.engines.gibbs.joint import draw_population, shift_scale, walk_alpha
-from dare_teach.engines.gibbs.jumps import jump_keys, rest_abilities
-from dare_teach.engines.gibbs.likelihood import jit
-from dare_teach.engines.gibbs.local import redraw_items, walk_items, walk_people
-from dare_teach.engines.gibbs.metropolis import overwrite
-from dare_teach.engines.gibbs.state import (
-    DIFFICULTY,
-    GUESS,
-    LOG_SLOPE,
-    MU_A,
-    MU_B,
-    NAMES,
-    SIGMA_A,
-    SIGMA_B,
-    Data,
-    State,
-)
+from dare_teach.engines.gibbs.jumps import hop_keys, jump_keys, rest_abilities
+from dare_teach.engines.gibbs.metropolis import jit, overwrite
+from dare_teach.engines.gibbs.redraws import redraw_items, redraw_slopes
+from dare_teach.engines.gibbs.state import DIFFICULTY, GUESS, LOG_SLOPE, NAMES, Data, P, State
+from dare_teach.engines.gibbs.walks import walk_items, walk_people
 
-OTHER_DRAGS = (RIDGE, MU_A, SIGMA_B, MU_A, RIDGE, SIGMA_B, MU_B)
+IN_TURN = (RIDGE, P.SIGMA_B, P.MU_A)
 
 
 @jit
 def sweep(data: Data, s: State, rng: Generator, rate: float, count: int) -> None:
-    """``rate`` is how fast steps adapt. Slow or less needed moves take turns, by ``count``."""
-    if count % 32 == 0 and s.mode_weight.any():
+    """``s`` is the state, ``rate`` how fast steps adapt, and ``count`` the sweeps so far."""
+    peaks = s.mode_weight.any()  # warm-up finds each key's peak, for items with many answers
+    if peaks and count % 32 == 0:
         jump_keys(data, s, rng)
     shift_scale(data, s, rng)
     walk_people(data, s, rng, rate)
     redraw_items(data, s, rng)
-    pinned = len(data.answer) > 200 * len(s.items)  # then the items have little room to be dragged
-    for turn in range(2):
-        walk_items(data, s, rng, rate)
-        draw_population(data, s, rng)
-        if pinned and (count + turn) % 4:
-            continue
-        drag(data, s, rng, rate, SIGMA_A)  # the slowest to mix, so it gets the most turns
-        drag(data, s, rng, rate, OTHER_DRAGS[(2 * count + turn) % len(OTHER_DRAGS)])
+    walk_items(data, s, rng, rate)
+    draw_population(data, s, rng)
+    drag(data, s, rng, rate, P.SIGMA_A)  # the slowest to mix, so it gets two turns
+    if peaks:
+        hop_keys(data, s, rng)
+    if len(data.answer) < 200 * len(s.items):  # with more answers, a fresh slope would be refused
+        redraw_slopes(data, s, rng)
+    draw_population(data, s, rng)
+    drag(data, s, rng, rate, P.SIGMA_A)
+    drag(data, s, rng, rate, IN_TURN[count % 3])
     if count % 4 == 0 and data.lured.any():
         walk_alpha(data, s, rng, rate)
 
@@ -57,7 +49,7 @@ def sweep(data: Data, s: State, rng: Generator, rate: float, count: int) -> None
 def record(s: State, row: np.ndarray) -> None:
     """Write the state into one row of numbers, on the user's scales. ``unpack`` reads rows."""
     for n, x in enumerate(s.population):
-        row[n] = x if n < SIGMA_B else math.exp(x)
+        row[n] = x if n < P.SIGMA_B else math.exp(x)
     for i, x in enumerate(s.ability):
         row[len(NAMES) + i] = x
     by_item = row[len(NAMES) + len(s.ability) :].reshape(4, -1)

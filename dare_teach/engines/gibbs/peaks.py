@@ -1,37 +1,14 @@
-"""What warm-up learns about the items. It shapes proposals only, so it cannot bias the draws."""
+"""Where ``jumps`` aims: each crowded item's peak under each key. A poor fit biases nothing."""
 
 import numpy as np
 from scipy.special import expit, ndtr, softmax
 
-from dare_teach.engines import Draws
-from dare_teach.engines.gibbs.state import (
-    GUESS,
-    LOG_SLOPE,
-    MU_A,
-    MU_B,
-    SIGMA_A,
-    SIGMA_B,
-    Data,
-    State,
-)
+from dare_teach.engines.gibbs.state import GUESS, LOG_SLOPE, Data, P, State
 
 BINS = 16  # of ability, from -3 to 3
 
 # A log density, with its gradient and its curvature. Each is by (crowded item, possible key).
 type Surface = tuple[np.ndarray, np.ndarray, np.ndarray]
-
-
-def learn_shapes(data: Data, s: State, seen: Draws) -> None:
-    """Shape each item's steps like the cloud of its recent values."""
-    slope = seen["discrimination"].T
-    threshold = seen["difficulty"].T * slope / np.hypot(1, slope)
-    x = np.stack([np.log(slope), threshold, seen["guess"].T], axis=2, dtype=float)
-    x -= x.mean(axis=1, keepdims=True)
-    last = s.item_shape * s.item_step[:, None, None] / 1.5  # counts as five more values
-    covariance = (x.mT @ x + 5 * last @ last.mT) / (x.shape[1] + 5)
-    s.item_shape[:] = np.linalg.cholesky(covariance * (1 + 1e-6 * np.eye(3)) + 1e-12 * np.eye(3))
-    s.item_shape[~data.lured, GUESS] = 0
-    s.item_step[:] = 1.3
 
 
 def fit_modes(data: Data, s: State, moments: np.ndarray) -> None:
@@ -41,7 +18,7 @@ def fit_modes(data: Data, s: State, moments: np.ndarray) -> None:
     """
     rows, bins = data.crowded, _bin_abilities(data, moments)
     x = np.zeros(s.mode.shape)
-    x[..., LOG_SLOPE] = np.clip(s.population[MU_A], -2, 1)
+    x[..., LOG_SLOPE] = np.clip(s.population[P.MU_A], -2, 1)
     x[..., GUESS] = -np.log(data.n_options[rows, None] - 1)
     for _ in range(25):
         parts = zip(_likelihood(x, data, *bins), _prior(x, data, s), strict=True)
@@ -66,7 +43,7 @@ def _bin_abilities(data: Data, moments: np.ndarray) -> tuple[np.ndarray, np.ndar
     chose = np.zeros((len(data.crowded), data.counts.shape[1], BINS))
     mean, variance = np.zeros((2, len(data.crowded), 1, BINS))
     for n, j in enumerate(data.crowded):
-        run = slice(int(data.first[j]), int(data.first[j]) + data.counts[j].sum())
+        run = slice(int(data.first[j]), int(data.first[j]) + data.answered[j])
         group = np.clip((moments[0, run] + 3) * BINS / 6, 0, BINS - 1).astype(int)
         np.add.at(chose[n], (data.answer[run], group), 1)
         size = np.maximum(chose[n].sum(axis=0), 1)
@@ -97,9 +74,9 @@ def _prior(x: np.ndarray, data: Data, s: State) -> Surface:
     log_slope, intercept, logit_guess = np.moveaxis(x, -1, 0)
     slope, guess, alpha = np.exp(log_slope), expit(logit_guess), data.alpha_key
     k, lured = data.n_options[data.crowded, None], data.lured[data.crowded, None]
-    sigma_a, sigma_b = np.exp(s.population[[SIGMA_A, SIGMA_B]])
-    a = (log_slope - s.population[MU_A]) / sigma_a
-    b = (intercept / slope - s.population[MU_B]) / sigma_b
+    sigma_a, sigma_b = np.exp(s.population[[P.SIGMA_A, P.SIGMA_B]])
+    a = (log_slope - s.population[P.MU_A]) / sigma_a
+    b = (intercept / slope - s.population[P.MU_B]) / sigma_b
     zero = np.zeros_like(b)
     change = np.stack([-intercept, zero + 1, zero], axis=-1) / (slope * sigma_b)[..., None]  # in b
     height = alpha * (logit_guess + k * np.log1p(-guess)) - log_slope - (a**2 + b**2) / 2
