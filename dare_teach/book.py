@@ -1,13 +1,10 @@
 """What the chapters share: a style, a few ways to display things, and a cache of slow fits."""
 
-import hashlib
 import inspect
-import json
 import logging
 import os
 import textwrap
 import warnings
-from dataclasses import asdict
 from html import escape
 from importlib.metadata import distributions
 from pathlib import Path
@@ -17,7 +14,6 @@ import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
 import xarray as xr
-from filelock import FileLock
 from IPython.display import display_html, display_markdown
 from matplotlib_inline.backend_inline import set_matplotlib_formats
 from threadpoolctl import threadpool_limits
@@ -25,13 +21,16 @@ from threadpoolctl import threadpool_limits
 from dare_teach.diagnostics import ConvergenceWarning
 from dare_teach.engines import ENGINES
 from dare_teach.fitting import fit
-from dare_teach.model import get_model
 from dare_teach.responses import Responses
 
 PACKAGE = Path(__file__).parent
 IN_CHECKOUT = (PACKAGE.parent / "chapters").is_dir()
 FITS = PACKAGE.parent / "_build" / "fits" if IN_CHECKOUT else None
 DATA = (PACKAGE.parent if IN_CHECKOUT else PACKAGE) / "data"
+# Code that has no say in a fit. It can change, and a remembered fit is still good.
+BYSTANDERS = ["reading", "datasets", "simulation", "tables", "plots", "adaptive", "book"]
+BYSTANDERS += ["grading", "report", "saving", "cli"]
+LIBRARIES = ["numpy", "scipy", "xarray", "numba", "pyjags", "pymc", "nutpie", "numpyro", "jax"]
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -53,27 +52,23 @@ STYLE: dict[Any, Any] = {
 def setup() -> None:
     """Set the book's plot style and table format, and quieten the engines' logs."""
     set_matplotlib_formats("retina")
-    plt.figure().clear()  # loads the notebook's backend, which would overwrite the style
-    plt.close()
     plt.style.use(STYLE)
     pd.options.display.precision = 2
     pd.options.display.max_rows = 40
     logging.disable(logging.INFO)
     warnings.filterwarnings("ignore", "IProgress not found")  # tqdm would like to use widgets
-    warnings.showwarning = _show_warning
+    warnings.showwarning = _show_warning  # type: ignore[assignment]
     # Our matrices are small, so BLAS's threads would only take cores from the chains.
     threadpool_limits(1, "blas")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the copies of it that load later
 
 
-def _show_warning(
-    message: Warning | str, category: type[Warning], *args: Any, **kwargs: Any
-) -> None:
+def _show_warning(message: Warning | str, category: type[Warning], *args: Any) -> None:
     """Print our own warning as one plain line. Others appear as usual."""
     if issubclass(category, ConvergenceWarning):
         print(f"{category.__name__}: {message}")
     else:
-        _usual_warning(message, category, *args, **kwargs)
+        _usual_warning(message, category, *args)
 
 
 _usual_warning = warnings.showwarning
@@ -102,7 +97,8 @@ def interactive(html: str, title: str = "Interactive figure") -> None:
     )
     display_html(
         f'<iframe title="{escape(title)}" srcdoc="{escape(page)}" onload="{fit_height}" '
-        'style="width:100%;height:450px;border:0;background:white;color-scheme:light"></iframe>',
+        'style="width:100%;height:450px;border:0;background:white;color-scheme:light">'
+        "Run this cell to see its figure.</iframe>",  # JupyterLab strips a frame from saved output
         raw=True,
     )
 
@@ -116,55 +112,31 @@ def data(name: str) -> Path:
     return path
 
 
-def sample(name: str) -> Path:
-    """The path of one of the sample files, such as ``"clean.csv"``."""
-    return data(f"samples/{name}")
-
-
-def shared_fit(responses: Responses, *args: Any, **kwargs: Any) -> xr.DataTree:
+def shared_fit(responses: Responses, model: str, engine: str, **settings: Any) -> xr.DataTree:
     """``fit``, remembered in ``_build/fits`` so that chapters share a slow result.
 
     A remembered fit gives the same result and the same warnings as a new one. Its
     ``attrs["seconds"]`` is the time it first took. Outside a checkout, nothing is remembered.
     """
-    if FITS is None:
-        return fit(responses, *args, **kwargs)
-    FITS.mkdir(parents=True, exist_ok=True)
-    path = FITS / f"{_fingerprint(responses, *args, **kwargs)}.pickle"
-    with FileLock(path.with_suffix(".lock")):  # a second process waits, and then reads
-        if not path.exists():
-            with warnings.catch_warnings(record=True, action="always", category=UserWarning) as log:
-                result = fit(responses, *args, **kwargs)
-            joblib.dump((result, [entry.message for entry in log]), path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
-    result, messages = joblib.load(path)
+    remembered = joblib.Memory(FITS, verbose=0).cache(_fit_and_warnings)
+    result, messages = remembered(_code_behind(engine), responses, model, engine, **settings)
     for message in messages:
         warnings.warn(message, stacklevel=2)
     return result
 
 
-def _fingerprint(*args: Any, **kwargs: Any) -> str:
-    """A hash of all that decides a fit: data, arguments, priors, source and library versions."""
-    call = inspect.signature(fit).bind(*args, **kwargs)
-    call.apply_defaults()
-    given = call.arguments
-    responses, key, _ = given.pop("responses"), given.pop("key"), given.pop("progress")
-    data = vars(responses if key is None else responses.with_key(key))
-    priors = asdict(get_model(given["model"]))
+def _fit_and_warnings(code: list[str], *args: Any, **kwargs: Any) -> tuple[xr.DataTree, list]:
+    """``code`` is not used. It is an argument so that joblib fits again when it changes."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as log:
+        return fit(*args, **kwargs), [entry.message for entry in log]
 
-    modules = ["fitting", "starts", "keys", "result", "diagnostics"]
-    modules += ["checks"] * bool(given["log_likelihood"])
-    files = [PACKAGE / f"{name}.py" for name in modules]
-    others = tuple({name.split("-")[0] for name in ENGINES} - {given["engine"].split("-")[0]})
-    for path in sorted((PACKAGE / "engines").rglob("*.py")):
-        if not path.relative_to(PACKAGE / "engines").parts[0].startswith((".", *others)):
-            files.append(path)
-    source = [path.read_text(encoding="utf-8") for path in files]
-    libraries = ["numpy", "xarray", "numba", "pyjags", "pymc", "nutpie", "numpyro", "jax"]
-    versions = [found.version for name in libraries for found in distributions(name=name)]
 
-    def plain(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else repr(value)
-
-    text = json.dumps([data, given, priors, source, versions], default=plain, sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:24]
+def _code_behind(engine: str) -> list[str]:
+    """The source, and the versions of libraries, that decide a fit by this engine."""
+    other_engines = [f"engines/{name}" for name in ENGINES if not engine.startswith(name)]
+    source = [
+        path.read_text("utf-8")
+        for path in sorted(PACKAGE.rglob("*.py"))
+        if not path.relative_to(PACKAGE).as_posix().startswith((*BYSTANDERS, *other_engines))
+    ]
+    return source + [found.version for name in LIBRARIES for found in distributions(name=name)]

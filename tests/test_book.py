@@ -1,17 +1,15 @@
 """The cache of fits must never hand a chapter a stale or a foreign result."""
 
 import shutil
-import time
+import subprocess
+import sys
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import wraps
 
 import pytest
 
 import dare_teach as dt
 from dare_teach import book
-from dare_teach.model import MODELS
 
 RESPONSES = dt.simulate(people=8, items=5, seed=1).responses
 
@@ -21,10 +19,8 @@ def calls(monkeypatch, tmp_path):
     """An empty cache and a copy of the source, around a fit that only counts its calls."""
     made = []
 
-    @wraps(dt.fit)
     def fit(*args, **kwargs):
         made.append(kwargs)
-        time.sleep(0.05)
         return len(made)
 
     shutil.copytree(book.PACKAGE, tmp_path / "source", ignore=shutil.ignore_patterns("__py*"))
@@ -39,7 +35,7 @@ def test_a_hit_gives_the_result_and_the_warning_of_a_miss(monkeypatch, tmp_path)
     results, messages = [], []
     for _ in range(2):
         with pytest.warns(dt.ConvergenceWarning) as caught:
-            results.append(book.shared_fit(RESPONSES, draws=20, tune=20))
+            results.append(book.shared_fit(RESPONSES, "lure", "gibbs", draws=20, tune=20))
         messages.append([str(entry.message) for entry in caught])
     assert results[0].identical(results[1])  # down to the seconds that the first one took
     assert messages[0] == messages[1] and len(messages[0]) == 1
@@ -48,26 +44,37 @@ def test_a_hit_gives_the_result_and_the_warning_of_a_miss(monkeypatch, tmp_path)
 
 
 def test_ways_to_write_the_same_fit_share_it(calls):
-    book.shared_fit(RESPONSES)
-    book.shared_fit(dt.simulate(people=8, items=5, seed=1).responses, "lure", seed=0)
-    book.shared_fit(RESPONSES, key={}, progress=False)
+    again = dt.simulate(people=8, items=5, seed=1).responses
+    book.shared_fit(RESPONSES, "dare", "jags", draws=9, tune=5)
+    book.shared_fit(again, engine="jags", model="dare", tune=5, draws=9)
     assert len(calls) == 1
 
 
-def test_other_data_arguments_or_priors_fit_again(calls, monkeypatch):
-    book.shared_fit(RESPONSES)
-    assert book.shared_fit(replace(RESPONSES, answer=RESPONSES.answer[::-1])) == 2
-    assert book.shared_fit(RESPONSES, seed=1) == 3
-    assert book.shared_fit(RESPONSES, key={"Item.1": "2"}) == 4
-    monkeypatch.setitem(MODELS, "lure", replace(MODELS["lure"], sigma_difficulty=9.0))
-    assert book.shared_fit(RESPONSES) == 5
+def test_another_process_finds_the_fit(tmp_path):
+    script = """if True:
+        import sys
+        from dare_teach import book, datasets
+        book.FITS, book.fit = sys.argv[1], lambda *args: sys.argv[2]
+        print(book.shared_fit(datasets.load("blog").responses, "blog", "pymc"))"""
+    for name in ["first", "second"]:
+        printed = subprocess.check_output([sys.executable, "-c", script, tmp_path, name], text=True)
+        assert printed == "first\n"
+
+
+def test_other_data_or_arguments_fit_again(calls):
+    book.shared_fit(RESPONSES, "lure", "gibbs")
+    assert book.shared_fit(replace(RESPONSES, answer=RESPONSES.answer[::-1]), "lure", "gibbs") == 2
+    assert book.shared_fit(RESPONSES, "lure", "gibbs", seed=1) == 3
+    assert book.shared_fit(RESPONSES, "lure", "gibbs", key={"Item.1": "2"}) == 4
+    assert book.shared_fit(RESPONSES, "dare", "gibbs") == 5
 
 
 @pytest.mark.parametrize(
     ("engine", "edited", "fits"),
     [
         ("gibbs", "engines/gibbs/__init__.py", 2),
-        ("gibbs", "starts.py", 2),
+        ("gibbs", "model.py", 2),
+        ("gibbs", "a_new_module.py", 2),
         ("jags-literal", "engines/jags.py", 2),
         ("pymc", "engines/chains.py", 2),
         ("jags", "engines/gibbs/__init__.py", 1),
@@ -75,17 +82,12 @@ def test_other_data_arguments_or_priors_fit_again(calls, monkeypatch):
     ],
 )
 def test_only_source_that_decides_the_draws_fits_again(calls, engine, edited, fits):
-    book.shared_fit(RESPONSES, engine=engine)
+    book.shared_fit(RESPONSES, "lure", engine)
     (book.PACKAGE / edited).write_text("# edited")
-    assert book.shared_fit(RESPONSES, engine=engine) == fits
+    assert book.shared_fit(RESPONSES, "lure", engine) == fits
 
 
-def test_two_callers_at_once_make_one_fit(calls):
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(book.shared_fit, [RESPONSES] * 2)) == [1, 1]
-
-
-def test_a_missing_sample_lists_the_others():
-    assert book.sample("clean.csv").is_file()
+def test_a_missing_data_file_lists_the_others():
+    assert book.data("samples/clean.csv").is_file()
     with pytest.raises(FileNotFoundError, match="claen.csv.*clean.csv"):
-        book.sample("claen.csv")
+        book.data("samples/claen.csv")
