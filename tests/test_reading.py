@@ -96,6 +96,11 @@ def test_tiny_table_without_names_keeps_its_first_item(saved):
     assert read(saved("Q1", "A", "B")).responses.items == ["Q1"]
 
 
+def test_row_names_from_r(saved):
+    for lines in [["Q1 Q2 ", "Ann A B ", "Bo B C "], ["Name Q1 Q2", "1 Ann A B", "2 Bo B C"]]:
+        assert read(saved(*lines)).responses.to_wide().loc["Bo"].tolist() == ["B", "C"]
+
+
 def test_items_named_by_number(saved):
     assert read(saved("1,2,3", "1,2,3", "2,2,1")).responses.items == ["1", "2", "3"]
 
@@ -258,7 +263,7 @@ def test_moodle_tries_belong_to_one_person(saved):
 
 
 def test_zipgrade_from_a_phone_has_the_whole_bubble_sheet(saved):
-    header = "QuizName,ZipGradeID,EarnedPts,Stu1,Stu2,Stu3,Key1,Key2,Key3"
+    header = "QuizName,ZipGradeID,EarnedPts,Stu1,Stu2,Stu3,Key1,Pri Key2,Key3"
     reading = read(saved(header, "Quiz,1,2,A,CB,,A,BC,", "Quiz,2,0,B,B,D,A,BC,"))
     assert (reading.responses.items, reading.responses.key) == (QS[:2], {"Q1": "A", "Q2": "BC"})
     assert answers(reading, "Q2") == ["BC", "B"]
@@ -408,6 +413,7 @@ def test_a_sheet_for_each_class_needs_a_choice(tmp_path):
         (["Name,Total", "Ann,3"], {}, "0 items"),
         (["Name,Q1", "KEY,A"], {}, "0 people"),
         (["Name,Q1,Q2", "Ann,A,B", "Li, Bo,A,B"], {}, "Row 3 has more cells"),
+        (["Name,Q1,Q2", "Ann,A,B,2", "Bo,A,C,1"], {}, "Row 2 has more cells"),
         (["Name,Q1", '"Ann,A', "Bo,B"], {}, "quotation mark"),
         (["Ann,A,B,A", "Bo,A,B,A", "Cy,B,B,C"], {}, "--header-row 0"),
         (["Name,Version,Q1", "Ann,A,A", "Bo,B,C"], {}, "two versions.*--ignore Version"),

@@ -15,7 +15,7 @@ from dare_teach.reading.table import distinct, without
 
 SIGNS = {  # an export has a heading that matches each of its patterns
     "mturk": [r"HITId", r"Answer\..+"],
-    "zipgrade": [r"(Pri)?Key ?\d+|Quiz ?Name", r"Stu ?\d+"],
+    "zipgrade": [r"(Pri ?)?Key ?\d+|Quiz ?Name", r"Stu ?\d+"],
     "moodle": [rf"Right answer \d+|{MOODLE_TOTAL}", r"[^\d/]+ \d+"],
     "google-forms": [r".+ \[Score\]"],
 }
@@ -28,7 +28,7 @@ type Found = tuple[pd.DataFrame, dict[str, str]]
 def numbered_questions(table: pd.DataFrame, account: Account) -> Found:
     """ZipGrade has Stu1 and PriKey1. Moodle has Response 1 and Right answer 1."""
     answers = matching(r"(Stu|Response) ?\d+", table)
-    keys = matching(r"((Pri)?Key|Right answer) ?\d+", table)
+    keys = matching(r"((Pri ?)?Key|Right answer) ?\d+", table)
     if not answers and not keys:
         answers, keys = _translated(table)
     by_number = {re.sub(r"\D", "", x): x for x in keys}

@@ -28,7 +28,7 @@ def read_long(table: pd.DataFrame, settings: Settings, account: Account) -> pd.D
 
     table, key_rows = split_rows(table[used], who, [], account)
     nameless = table[who].isin(MISSING).all(axis=1) | table[what].isin(MISSING)
-    if len(lost := table.index[nameless & ~table[said].isin(MISSING).all(axis=1)]):
+    if len(lost := table.index[nameless][~table[nameless][said].isin(MISSING).all(axis=1)]):
         raise ReadError(f"Row {lost[0]} has an answer, but no person or no item. Fill it in.")
     table = without(table, nameless, "no answer, and no person or no item", account)
     for heading in keys:

@@ -29,7 +29,7 @@ def split_rows(
     """The rows of people, and the KEY rows. Rows such as "Overall average" are neither."""
     who = joined(table, ids + names)
     if ids + names:  # a row with no name may be labelled in the first column
-        who = who.mask(who == "", table.iloc[:, 0])
+        who = who.where(who.astype(bool), table.iloc[:, 0])
     key = matches(who, KEY_ROW)
     if ids and names:
         key |= matches(joined(table, ids), KEY_ROW) | matches(joined(table, names), KEY_ROW)

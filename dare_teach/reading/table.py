@@ -5,22 +5,27 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from itertools import batched, chain
 
 import numpy as np
 import pandas as pd
 
 from dare_teach.options import spelling
 from dare_teach.reading.files import Rows, check_limit
-from dare_teach.reading.headings import FOOTER, matches
+from dare_teach.reading.headings import FOOTER, matches, role
 from dare_teach.reading.settings import Account, ReadError, Settings, flag, some
 
 
 def to_grid(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """An array of tidy texts, and the length that each row had."""
-    tidy, texts, lengths = cache(_tidy), list[str](), []  # equal texts then share their memory
-    for row in rows:
-        texts += map(tidy, row)
-        lengths.append(len(row))
+    tidy, texts, lengths = (
+        cache(_tidy),
+        list[str](),
+        list[int](),
+    )  # equal texts then share their memory
+    for batch in batched(rows, 200):
+        texts += map(tidy, chain(*batch))
+        lengths += map(len, batch)
     if not any(texts):
         raise ReadError("The table is empty. It needs a header row, and rows of answers.")
     length, width = np.array(lengths), max(lengths)
@@ -50,8 +55,8 @@ def to_table(rows: Rows, settings: Settings, account: Account) -> pd.DataFrame:
     if top < 0 or not body.any():
         raise ReadError(f"The table has no answers below row {top}, which was read as its header.")
     head, width = (cells[top - 1], length[top - 1]) if top else (cells[0] * 0, length.max())
-    if (length[body] == width + 1).all() and filled[body, width].any():
-        head, width = np.roll(head, 1), width + 1  # R writes no heading over its row names
+    if (length[body] == width + 1).all() and _has_row_names(head, cells[body]):
+        head, width = np.roll(head, 1), width + 1
     if len(long := row[body & filled[:, width:].any(axis=1)]):
         raise ReadError(
             f"Row {long[0]} has more cells than the header in row {top}, so its answers may be "
@@ -63,11 +68,12 @@ def to_table(rows: Rows, settings: Settings, account: Account) -> pd.DataFrame:
 
     table = make_table(cells, row, [x or f"Column {j + 1}" for j, x in enumerate(head)])
     table = table.loc[count > 0, head.astype(bool) | filled[body].any(axis=0)]
-    lone = pd.Series(np.where(count == 1, cells[:, 0], ""), dtype=object)
+    footer = count == 1
+    footer[footer] = matches(pd.Series(cells[footer, 0], dtype=object), FOOTER)
     for why, mask in [
         ("above the header", row < top),
         ("the header again", (row > top) & (cells == head).all(axis=1)),
-        ("a footer", (row > top) & matches(lone, FOOTER).to_numpy()),
+        ("a footer", (row > top) & footer),
     ]:
         table = without(table, mask[table.index - 1], why, account)
     if settings.header_row is None and _holds_answers(head, cells[top : top + 200]):
@@ -86,6 +92,12 @@ def _header_row(cells: np.ndarray, count: np.ndarray) -> int:
         if count[n] == count[first].max() or (count[n] > count[first].max() / 2 and not title):
             break
     return int(n) + 1
+
+
+def _has_row_names(head: np.ndarray, cells: np.ndarray) -> bool:
+    """R writes no heading over its row names, so every heading stands one place too far left."""
+    spills = any(cells[:, len(np.trim_zeros(head.astype(bool), "b"))])
+    return spills and (not role(head[0]) or cells[0, 0] == "1")
 
 
 def _holds_answers(head: np.ndarray, cells: np.ndarray) -> bool:
