@@ -117,8 +117,9 @@ def _settle(folder: Path) -> None:
     if (new / REPORT).exists() and old.exists():
         _move([name for name in TABLES if not (new / name).exists()], folder, new)
         _move(FILES, old, folder)
+    (new / REPORT).unlink(missing_ok=True)  # from here on there is nothing to undo
     for leftover in filter(Path.exists, [old, new]):
-        for name in reversed(FILES):
+        for name in FILES:  # the report goes last, because it vouches for the tables
             (leftover / name).unlink(missing_ok=True)
         with suppress(OSError):  # it holds some other file, which is not ours to delete
             leftover.rmdir()
