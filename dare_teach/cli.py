@@ -1,6 +1,8 @@
 """The ``dare-teach`` command. Heavy imports wait for parsing, so ``--help`` answers at once."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -59,6 +61,9 @@ def make_parser() -> Parser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command. The exit status is 0, or 2 for bad input, or 130 after Ctrl-C."""
     args = make_parser().parse_args(argv)
+    # The libraries make many objects and little garbage. Searching them less saves start-up time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         run(args)
     except (ValueError, OSError, ImportError) as error:
@@ -68,7 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("dare-teach: out of memory. Close other programs, or split the file.", error=True)
         return 2
     except KeyboardInterrupt:
-        say("dare-teach: stopped. Any earlier results are whole.", error=True)
+        say("dare-teach: stopped. No results were left half-written.", error=True)
         return 130
     return 0
 
@@ -84,7 +89,6 @@ def run(args: argparse.Namespace) -> None:
     folder = args.out or Path(f"{args.file.stem}-graded")
     saving.check_folder(folder, inputs=[args.file, args.key] if args.key else [args.file])
     say(f"Read {args.file}", *(f"  {line}" for line in report.what_was_read(reading)))
-    grading.check_enough(reading.responses)
 
     say("Grading...")
     settings = {name: getattr(args, name) for name in ["model", "engine", "seed", "draws"]}

@@ -33,6 +33,7 @@ class Grades:
         scores: ``person_table``, whether the scores are ``provisional``, and a ``note``.
         items: ``item_table``.
         problems: Why the fit has not converged. Empty if it has.
+        more_draws: In that case, a value of ``draws`` to try.
     """
 
     reading: Reading
@@ -41,6 +42,7 @@ class Grades:
     scores: pd.DataFrame
     items: pd.DataFrame
     problems: str
+    more_draws: int
 
     @property
     def out_of(self) -> int:
@@ -130,8 +132,9 @@ def grade(reading: Reading, **settings: Any) -> Grades:
         answers = responses.to_frame()
         right = answers["answer"] == answers["item"].map(key["answer"])
         scores["correct_if_changed"] = right.groupby(answers["person"]).sum().astype("Int64")
-    problems = result.attrs["problems"] or checked.attrs["problems"]
-    return Grades(reading, result, key, scores, item_table(result), problems)
+    worse = max(result.attrs, checked.attrs, key=lambda attrs: attrs["more_draws"])
+    items = item_table(result)
+    return Grades(reading, result, key, scores, items, worse["problems"], worse["more_draws"])
 
 
 def _scores(reading: Reading, result: xr.DataTree, provisional: bool) -> pd.DataFrame:

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.special import ndtr
 from scipy.stats import gaussian_kde
 
 from dare_teach.model import POPULATION
 from dare_teach.options import in_order
 from dare_teach.responses import Key
 from dare_teach.result import responses_of, stacked
-from dare_teach.tables import key_table
+from dare_teach.tables import chance_right, key_table
 
 try:
     import matplotlib.pyplot as plt
@@ -147,12 +146,10 @@ def item_curves(result: xr.DataTree, items: str | Iterable[str], ax: Axes | None
     responses, items = responses_of(result), [items] if isinstance(items, str) else list(items)
     if unknown := [item for item in items if item not in responses.items]:
         raise ValueError(f"There is no item {unknown[0]!r}. They begin {responses.items[:5]}.")
-    slope, difficulty = stacked(result, "discrimination"), stacked(result, "difficulty")
-    guess = stacked(result, "guess") if "guess" in result["posterior"] else 1 / responses.n_options
     ax, ability, lines = ax or plt.subplots()[1], np.linspace(-3, 3, 61), []
-    for n, j in enumerate(map(responses.items.index, items)):
-        knows = ndtr(slope[:, j] * (ability[:, None] - difficulty[:, j]))
-        low, median, high = np.quantile(knows + (1 - knows) * guess[..., j], INTERVAL, axis=1)
+    for n, item in enumerate(items):
+        right = chance_right(result, np.array([responses.items.index(item)]), ability)
+        low, median, high = np.quantile(right, INTERVAL, axis=(1, 2))
         lines += ax.plot(ability, median, LINES[n % len(LINES)])
         ax.fill_between(ability, low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
     ax.set(xlabel="ability", ylabel="chance of a right answer", ylim=(0, 1.02))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from scipy.sparse import csr_array
+from scipy.special import ndtr
 
 from dare_teach.responses import Responses
 from dare_teach.result import responses_of, stacked
@@ -62,7 +63,7 @@ def person_table(result: xr.DataTree) -> pd.DataFrame:
     responses = responses_of(result)
     given, keys = responses.key_codes(), stacked(result, "key")
     keys = np.where(given >= 0, given, keys[:: max(1, len(keys) // 200)])
-    correct = _scores(responses, scoring_key(result)[None])[:, 0]
+    correct = _scores(responses, _scoring_key(result)[None])[:, 0]
     low, high = np.quantile(_scores(responses, keys), [0.025, 0.975], axis=1, method="nearest")
     answered = np.bincount(responses.person, minlength=len(responses.people))
     table = pd.DataFrame(
@@ -91,7 +92,7 @@ def item_table(result: xr.DataTree) -> pd.DataFrame:
     responses = responses_of(result)
     counts = responses.counts()
     answered = counts.sum(axis=1)
-    right = counts[np.arange(len(counts)), scoring_key(result)]
+    right = counts[np.arange(len(counts)), _scoring_key(result)]
     columns = {"share_correct": right / np.maximum(answered, 1)}
     for name in ["difficulty", "discrimination", "guess"]:
         if name in result["posterior"]:
@@ -102,10 +103,19 @@ def item_table(result: xr.DataTree) -> pd.DataFrame:
     return table
 
 
-def scoring_key(result: xr.DataTree) -> np.ndarray:
+def _scoring_key(result: xr.DataTree) -> np.ndarray:
     """The option that counts as correct for each item: the given one, or else the likeliest."""
     given = result["constant_data"]["given"].to_numpy()
     return np.where(given >= 0, given, _key_probability(result).argmax(axis=1))
+
+
+def chance_right(result: xr.DataTree, items: np.ndarray, ability: np.ndarray) -> np.ndarray:
+    """The chance of a right answer, known or guessed, by (ability, draw, item)."""
+    a, b = (stacked(result, name)[:, items] for name in ["discrimination", "difficulty"])
+    lures = "guess" in result["posterior"]
+    guess = stacked(result, "guess") if lures else 1 / responses_of(result).n_options
+    knows = ndtr(a * (ability[:, None, None] - b))
+    return knows + (1 - knows) * guess[..., items]
 
 
 def _key_probability(result: xr.DataTree) -> np.ndarray:

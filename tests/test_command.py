@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
-from dare_teach import cli, grading, saving
+from dare_teach import Responses, cli, grading, report, saving
 from dare_teach.reading import Settings, read
 
 SAMPLES = Path(__file__).parents[1] / "data" / "samples"
@@ -105,6 +108,36 @@ def test_the_key_that_it_writes_can_be_given_back(grade):
     assert not table("scores")["provisional"].any()
 
 
+def test_a_key_that_was_guarded_for_spreadsheets_can_be_given_back(grade):
+    table_in = pd.read_csv(SAMPLES / "clean.csv", index_col=0).head(12)
+    table_in.replace({"A": "-x", "B": "=y"}).add_prefix("+").to_csv("signs.csv")
+    grade("signs.csv", "--out", "first")
+    grade("signs.csv", "--key", "first/key.csv")
+    assert table("key").index.str.startswith("'+").all()
+    first = pd.read_csv("first/scores.csv", index_col=0)
+    assert table("scores")["correct"].equals(first["correct"])
+
+
+cells = st.sampled_from(["A", "B", "C", None])
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(*[cells] * 4), min_size=3, max_size=12), st.tuples(*[cells] * 4))
+def test_any_small_table_gets_a_report_whose_scores_follow_its_key(rows, key):
+    wide = pd.DataFrame(rows, columns=list("wxyz"))
+    assume(wide["w"].count() >= 3)
+    responses = Responses.from_wide(wide, options="ABC").with_key(dict(zip(wide, key, strict=True)))
+    reading = dataclasses.replace(read(SAMPLES / "clean.csv"), responses=responses)
+    grades = grading.grade(reading, draws=10, tune=10)
+    scored = grades.choices["scored"]
+    assert scored[list(responses.key)].to_dict() == responses.key
+    right = sum(wide[item] == answer for item, answer in scored.dropna().items())
+    assert grades.scores["correct"].fillna(0).tolist() == right.tolist()
+    page = report.render(grades, "quiz.csv")
+    assert page.count('<article class="decision') == grades.key["in_doubt"].sum()
+    assert not re.search(r"\b(nan|None|NA)\b", page + " ".join(report.what_was_found(grades)))
+
+
 def test_marks_are_counted_and_never_doubted(grade):
     assert "no key to check" in grade(SAMPLES / "scored.csv", "--binary", "marks")
     marks = pd.read_csv(SAMPLES / "scored.csv", index_col=0).sum(axis=1)
@@ -139,9 +172,12 @@ def test_one_person_is_too_few_to_infer_a_key_and_enough_to_mark(grade):
     assert table("scores")["correct"].tolist() == [8]
 
 
-def test_a_fit_that_has_not_converged_is_mentioned_once(grade):
-    assert grade(QUIZ, "--key", KEY, "--draws", 12).count("not converged") == 1
+def test_a_fit_that_has_not_converged_is_mentioned_once_with_advice_that_works(grade):
+    said = grade(QUIZ, "--key", KEY, "--draws", 12)
+    assert said.count("not converged") == 1
     assert Path("out/report.html").read_text("utf-8").count("not converged") == 1
+    (advice,) = re.findall(r"--draws \d+", said)
+    assert "not converged" not in grade(QUIZ, "--key", KEY, *advice.split())
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from scipy.special import ndtr
 
 from dare_teach import grading
 from dare_teach.grading import Grades
 from dare_teach.report import words
 from dare_teach.result import stacked
+from dare_teach.tables import chance_right
 
 # The most that the page shows, so that it opens quickly. The CSV files hold everything.
 MOST_DECISIONS, MOST_PEOPLE, MOST_ITEMS, MOST_OPTIONS = 25, 1000, 200, 10
@@ -72,12 +72,8 @@ def separation(grades: Grades, shown: np.ndarray) -> np.ndarray:
 
     This is discrimination as a teacher meets it. A steep item that everyone knows separates nobody.
     """
-    a, b = (stacked(grades.result, name)[:, shown] for name in ["discrimination", "difficulty"])
-    guess = 1 / grades.reading.responses.n_options[shown]
-    if "guess" in grades.result["posterior"]:
-        guess = stacked(grades.result, "guess")[:, shown]
-    gap = (1 - guess) * (ndtr(a * (1 - b)) - ndtr(a * (-1 - b)))
-    return np.quantile(gap, [0.025, 0.5, 0.975], axis=0).T
+    weak, strong = chance_right(grades.result, shown, np.array([-1, 1]))
+    return np.quantile(strong - weak, [0.025, 0.5, 0.975], axis=0).T
 
 
 def describe_items(grades: Grades, shown: np.ndarray) -> dict[str, dict[str, Any]]:

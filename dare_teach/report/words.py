@@ -87,7 +87,7 @@ def cautions(grades: Grades) -> Iterator[str]:
     if grades.problems:
         yield (
             "The fit has not converged, so treat abilities and chances as rough. A longer run "
-            "(--draws) may cure it."
+            f"may cure it: grade again with --draws {grades.more_draws}."
         )
 
 
