@@ -18,11 +18,8 @@ from dare_teach.reading.settings import Account, ReadError, Settings, flag, some
 
 def to_grid(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """An array of tidy texts, and the length that each row had."""
-    tidy, texts, lengths = (
-        cache(_tidy),
-        list[str](),
-        list[int](),
-    )  # equal texts then share their memory
+    tidy = cache(_tidy)  # equal texts then share their memory
+    texts, lengths = list[str](), list[int]()
     for batch in batched(rows, 200):
         texts += map(tidy, chain(*batch))
         lengths += map(len, batch)
@@ -40,9 +37,8 @@ def _tidy(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text))
     text = " ".join(text.split())
-    return (
-        re.sub(r"""^'(?=[-=+@])|^="(.*)"$""", r"\1", text) if "'" in text or '"' in text else text
-    )
+    quoted = "'" in text or '"' in text
+    return re.sub(r"""^'(?=[-=+@])|^="(.*)"$""", r"\1", text) if quoted else text
 
 
 def to_table(rows: Rows, settings: Settings, account: Account) -> pd.DataFrame:
