@@ -1,11 +1,9 @@
-"""Adaptive testing: the time to choose an item, and 12 chosen questions against 40 random ones.
+"""Adaptive testing: 12 chosen questions against 40 random ones.
 
 Run: python benchmarks/adaptive.py [--banks 10] [--people 1000]
 """
 
 import argparse
-import time
-import timeit
 
 import numpy as np
 import pandas as pd
@@ -15,21 +13,6 @@ import dare_teach as dt
 ITEMS = dict(
     mu_difficulty=0, sigma_difficulty=1.5, mu_log_discrimination=0, sigma_log_discrimination=0.5
 )
-
-
-def timings() -> None:
-    """Build a bank of 1,000 items, then choose and score after more and more answers."""
-    exam = dt.simulate(people=101, items=1000, seed=1, **ITEMS)
-    result = dt.fit(exam.responses.select(exam.responses.people[1:]))
-    sheet, make_bank = exam.responses.to_wide().iloc[0], dt.adaptive.Bank
-    began = time.perf_counter()
-    bank = make_bank(result)
-    print(f"Building a bank of 1,000 items: {time.perf_counter() - began:.2f} s")
-    for n in (0, 12, 500):
-        names = {"bank": bank, "answers": sheet[:n].to_dict()}
-        for method in ("next_item", "score"):
-            seconds = timeit.repeat(f"bank.{method}(answers)", globals=names, number=1, repeat=50)
-            print(f"{method} after {n} answers: {1000 * np.median(seconds):.1f} ms")
 
 
 def errors(seed: int, people: int) -> pd.Series:
@@ -51,11 +34,10 @@ def errors(seed: int, people: int) -> pd.Series:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--banks", type=int, default=10, help="how many banks; 0 for timings alone")
+    parser.add_argument("--banks", type=int, default=10, help="how many banks")
     parser.add_argument("--people", type=int, default=1000, help="new people for each bank")
     arguments = parser.parse_args()
-    timings()
-    if seeds := range(1, arguments.banks + 1):
-        table = pd.DataFrame([errors(seed, arguments.people) for seed in seeds], seeds)
-        table["advantage of 12"] = table["40 random"] - table["12 chosen"]
-        print(pd.concat([table, table.agg(["mean", "sem"])]).round(3).to_string())
+    seeds = range(1, arguments.banks + 1)
+    table = pd.DataFrame([errors(seed, arguments.people) for seed in seeds], seeds)
+    table["advantage of 12"] = table["40 random"] - table["12 chosen"]
+    print(pd.concat([table, table.agg(["mean", "sem"])]).round(3).to_string())

@@ -6,13 +6,17 @@ FOLDER holds sets, each as NAME/responses.csv. Without it, the large set is left
 """
 
 import argparse
+import io
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
+
+import xarray as xr
 
 import dare_teach as dt
 from dare_teach import cli, grading
@@ -43,22 +47,21 @@ def small_class(work: Path, repeats: int) -> None:
         print(f"{name:18} {value:6.2f} s {value / median['bare import']:5.2f} x the bare import")
 
 
-def large_set(path: Path, work: Path) -> None:
-    """One run of the command. All that is not the fit is reading and reporting."""
+def timed_command(path: Path, out: Path, *flags: str) -> tuple[xr.DataTree, float, float]:
+    """Run the command in this process: its fit, the fit's seconds, and those of all the rest."""
     fits = []
 
     def timed_fit(*args, **kwargs):
         began = time.perf_counter()
-        result = dt.fit(*args, **kwargs)
-        fits.append(time.perf_counter() - began)
-        return result
+        fits.append((dt.fit(*args, **kwargs), time.perf_counter() - began))
+        return fits[-1][0]
 
     began = time.perf_counter()
-    with patch.object(grading, "fit", timed_fit):
-        if cli.main(["grade", str(path), "--out", str(work)]):
+    with patch.object(grading, "fit", timed_fit), redirect_stdout(io.StringIO()):
+        if cli.main(["grade", str(path), "--out", str(out), *flags]):
             sys.exit(2)
-    rest, size = time.perf_counter() - began - sum(fits), (work / "report.html").stat().st_size
-    print(f"Fit {sum(fits):.1f} s; reading and reporting {rest:.1f} s; page {size / 1e6:.2f} MB")
+    fitting = sum(seconds for _, seconds in fits)
+    return fits[-1][0], fitting, time.perf_counter() - began - fitting
 
 
 if __name__ == "__main__":
@@ -70,4 +73,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as work:
         small_class(Path(work), args.repeats)
         if args.folder:
-            large_set(args.folder / args.set / "responses.csv", Path(work))
+            _, fitting, rest = timed_command(args.folder / args.set / "responses.csv", Path(work))
+            print(f"{args.set}: fit {fitting:.1f} s; reading and reporting {rest:.1f} s")
