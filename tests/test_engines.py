@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import time
 import warnings
+from _thread import interrupt_main
 from dataclasses import replace
 from functools import cache
 
@@ -17,7 +19,7 @@ from scipy.special import ndtr
 
 import dare_teach as dt
 from dare_teach.engines import ENGINES
-from dare_teach.engines.chains import run_chains
+from dare_teach.engines.chains import progress_bar, run_chains
 from dare_teach.model import POPULATION
 
 LIBRARIES = {"jags": "pyjags", "pymc": "nutpie", "numpyro": "numpyro", "gibbs": "numba"}
@@ -158,10 +160,19 @@ def test_the_seed_decides_the_draws_with_or_without_a_progress_bar(engine, capfd
     assert capfd.readouterr() == ("", "")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert fit(1, True).identical(first)
-    assert capfd.readouterr().err
+    assert any(capfd.readouterr())
     assert first["ability"].shape == (2, 30, 1) and (first["key"] == 1).all()
     assert not np.array_equal(*first["ability"].values), "the chains are copies"
     assert not fit(2, False).identical(first)
+
+
+def test_pymc_works_with_no_warm_up_and_in_float64_whatever_the_user_has_set(require):
+    require("nutpie")
+    with require("pytensor").config.change_flags(floatX="float32"):
+        result = rough_fit(TINY, "dare", "pymc", draws=5, tune=0, chains=2)
+        assert require("pytensor").config.floatX == "float32"
+    ability = result["posterior"]["ability"].values
+    assert (ability != ability.astype("float32")).all()
 
 
 def test_numpyro_leaves_jax_as_it_found_it(require):
@@ -183,8 +194,57 @@ assert jax.numpy.ones(1).dtype == "float32" and jax.device_count() == 1
 def test_run_chains_keeps_exactly_the_steps_after_warm_up(chains, tune, draws):
     def counter(chain):
         steps = iter(range(1000 * chain, 1000 * chain + tune + draws))
-        return lambda n, warm_up: {"step": np.array([next(steps) for _ in range(n)])}
+        return lambda warm_up: {"step": next(steps), "warm_up": warm_up}
 
     found = run_chains([counter(chain) for chain in range(chains)], tune, draws, progress=False)
     expected = 1000 * np.arange(chains)[:, None] + np.arange(tune, tune + draws)
     np.testing.assert_array_equal(found["step"], expected)
+    assert not found["warm_up"].any()
+
+
+def fail():
+    raise ZeroDivisionError
+
+
+@pytest.mark.parametrize(
+    "trouble, error", [(interrupt_main, KeyboardInterrupt), (fail, ZeroDivisionError)]
+)
+def test_ctrl_c_or_an_error_in_one_chain_stops_them_all(trouble, error):
+    taken, troubles = [], [trouble]
+
+    def step(warm_up):
+        time.sleep(0.01)
+        taken.append(warm_up)
+        return {}
+
+    def troubled(warm_up):
+        if troubles:
+            troubles.pop()()
+        return step(warm_up)
+
+    with pytest.raises(error):
+        run_chains([step, troubled], tune=3000, draws=1, progress=False)
+    assert all(taken), "a chain went on to the end of its warm-up"
+
+
+@pytest.mark.parametrize("place", ["terminal", "notebook", "log"])
+def test_the_progress_bar_suits_its_place(place, capsys, monkeypatch):
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    if place == "notebook":
+        monkeypatch.setitem(sys.modules, "ipykernel", None)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: place == "terminal")
+    with progress_bar(10, shown=True) as bar:
+        bar.update(10)
+    out, err = capsys.readouterr()
+    assert ("Sampling" in out, "Sampling" in err) == (place == "notebook", place == "terminal")
+
+
+def test_jags_tunes_itself_in_warm_up_only(require):
+    require("pyjags")
+    jags = require("dare_teach.engines.jags")
+    code = "model { x ~ dnorm(0, 1)\n one ~ dbern(phi(x))\n key ~ dcat(c(1, 1)) }"
+    chain = jags.pyjags.Model(code, {"one": 1}, chains=1, adapt=0, progress_bar=False)
+    jags._step(chain, ["x", "key"], warm_up=True)
+    assert chain.console.isAdapting()
+    jags._step(chain, ["x", "key"], warm_up=False)
+    assert not chain.console.isAdapting() and chain.iteration == 2 * jags.THIN

@@ -1,7 +1,9 @@
-"""What JAGS, PyMC and NumPyro share: chains side by side, under one progress bar."""
+"""What the engines share: chains side by side, under one progress bar."""
 
+import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Event
 
 import numpy as np
 from tqdm import tqdm
@@ -9,10 +11,8 @@ from tqdm import tqdm
 from dare_teach.engines import Draws
 from dare_teach.model import POPULATION, Model
 
-BLOCK = 25  # steps between looks at the progress bar, and at Ctrl-C
-
-# A chain takes a number of steps and whether they are warm-up, and returns (draw, ...) arrays.
-type Chain = Callable[[int, bool], Draws]
+# A chain takes one step each time it is called, and returns a draw. It is told if this is warm-up.
+type Chain = Callable[[bool], Draws]
 
 
 def variables(model: Model) -> list[str]:
@@ -22,25 +22,48 @@ def variables(model: Model) -> list[str]:
 
 
 def progress_bar(steps: int, shown: bool) -> tqdm:
-    """The bar that the general engines share."""
-    return tqdm(total=steps, desc="Sampling", unit=" steps", disable=not shown, leave=False)
+    """A bar that clears itself. A log file hears only of long fits, and seldom."""
+    notebook = "ipykernel" in sys.modules
+    logged = shown and not (notebook or sys.stderr.isatty())
+    return tqdm(
+        total=steps,
+        desc="Sampling",
+        unit=" steps",
+        disable=not shown,
+        leave=False,
+        file=sys.stdout if notebook else sys.stderr,  # a notebook paints stderr red
+        delay=20 if logged else 0,
+        mininterval=20 if logged else 0.1,
+    )
 
 
 def run_chains(chains: Sequence[Chain], tune: int, draws: int, progress: bool) -> Draws:
     """Give each chain a thread. They run at once because compiled code lets go of the GIL."""
-    kept = []
-    with ThreadPoolExecutor(len(chains)) as pool, progress_bar(tune + draws, progress) as bar:
-        for total, warm_up in [(tune, True), (draws, False)]:
-            for done in range(0, total, BLOCK):
-                steps = min(BLOCK, total - done)
-                jobs = [pool.submit(chain, steps, warm_up) for chain in chains]
-                blocks = [job.result() for job in jobs]
-                if not warm_up:
-                    kept.append(stack_chains(blocks))
-                bar.update(steps)
-    return {name: np.concatenate([block[name] for block in kept], axis=1) for name in kept[0]}
+    done, stop = [0] * len(chains), Event()
+
+    def follow(n: int) -> list[Draws]:
+        kept = []
+        while done[n] < tune + draws and not stop.is_set():
+            warm_up = done[n] < tune
+            draw = chains[n](warm_up)
+            if not warm_up:
+                kept.append(draw)
+            done[n] += 1
+        return kept
+
+    steps = len(chains) * (tune + draws)
+    with ThreadPoolExecutor(len(chains)) as pool, progress_bar(steps, progress) as bar:
+        try:
+            jobs = [pool.submit(follow, n) for n in range(len(chains))]
+            while sum(done) < steps:
+                for job in wait(jobs, timeout=0.2).done:
+                    job.result()  # raises the chain's error, if it had one
+                bar.update(sum(done) - bar.n)
+        finally:
+            stop.set()  # after Ctrl-C or an error, each chain ends with the step that it is on
+    return stack([stack(job.result()) for job in jobs])
 
 
-def stack_chains(chains: list[Draws]) -> Draws:
-    """From each chain's (draw, ...) arrays to (chain, draw, ...) arrays."""
-    return {name: np.stack([chain[name] for chain in chains]) for name in chains[0]}
+def stack(parts: list[Draws]) -> Draws:
+    """Join arrays along a new first axis: draws into a chain, or chains into a run."""
+    return {name: np.stack([part[name] for part in parts]) for name in parts[0]}

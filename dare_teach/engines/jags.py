@@ -144,15 +144,15 @@ def sample(problem: Problem, model: Model, run: Run, literal: bool = False) -> D
             init["scaled"] = start["difficulty"] * slope / np.hypot(1, slope)
         rng = {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": seed}
         jags = pyjags.Model(code, data, init | rng, chains=1, adapt=0, progress_bar=False)
-        chains.append(partial(_advance, jags, [*variables(model), "key"]))
+        chains.append(partial(_step, jags, [*variables(model), "key"]))
     tune = TUNE if run.tune is None else run.tune
     return run_chains(chains, tune, run.draws or DRAWS, run.progress)
 
 
-def _advance(jags: pyjags.Model, names: list[str], steps: int, warm_up: bool) -> Draws:
+def _step(jags: pyjags.Model, names: list[str], warm_up: bool) -> Draws:
     if warm_up:
-        jags.update(steps * THIN)  # JAGS tunes its samplers until it is first asked for draws
+        jags.update(THIN)  # JAGS tunes its samplers until it is first asked for draws
         return {}
-    found = jags.sample(steps * THIN, names, thin=THIN)  # each is (size, draw, chain)
-    draws = {name: x[:, :, 0].T if name in DIMS else x[0, :, 0] for name, x in found.items()}
-    return draws | {"key": draws["key"].astype(int) - 1}
+    found = jags.sample(THIN, names, thin=THIN)  # each is (size, draw, chain), even a scalar
+    draw = {name: x[:, 0, 0] if name in DIMS else x[0, 0, 0] for name, x in found.items()}
+    return draw | {"key": draw["key"].astype(int) - 1}

@@ -13,7 +13,7 @@ from numpyro.infer.hmc import HMCState
 from numpyro.infer.util import unconstrain_fn
 
 from dare_teach.engines import Draws, Problem, Run
-from dare_teach.engines.chains import Chain, run_chains, variables
+from dare_teach.engines.chains import run_chains, variables
 from dare_teach.engines.nuts import TINY, cells, log_key_prior, ruler, starting_point
 from dare_teach.model import Model
 
@@ -91,19 +91,13 @@ def sample(problem: Problem, model: Model, run: Run) -> Draws:
         values = kernel.postprocess_fn(args, {})(state.z)
         return state, {n: values[n] for n in variables(model)} | {"diverging": state.diverging}
 
-    def chain(state: HMCState) -> Chain:
-        def advance(steps: int, warm_up: bool) -> Draws:
-            nonlocal state
-            draws = []
-            with jax.enable_x64():  # this setting belongs to the thread
-                for _ in range(steps):
-                    state, draw = compiled(state)
-                    draws.append(jax.device_get(draw))
-            return {name: np.stack([draw[name] for draw in draws]) for name in draws[0]}
-
-        return advance
+    def advance(chain: int, warm_up: bool) -> Draws:
+        with jax.enable_x64():  # this setting belongs to the thread
+            states[chain], draw = compiled(states[chain])  # the state knows when warm-up ends
+            return jax.tree.map(np.array, draw)
 
     with jax.enable_x64():
         states = [jax.jit(begin)(*pair) for pair in zip(run.seeds, points, strict=True)]
         compiled = jax.jit(step).lower(states[0]).compile()
-    return run_chains([chain(state) for state in states], tune, run.draws or DRAWS, run.progress)
+    chains = [partial(advance, chain) for chain in range(len(states))]
+    return run_chains(chains, tune, run.draws or DRAWS, run.progress)

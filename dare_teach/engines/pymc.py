@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 import nutpie
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 from pytensor.tensor import TensorLike, TensorVariable
 from xarray import DataTree
 
 from dare_teach.engines import Draws, Problem, Run
-from dare_teach.engines.chains import progress_bar, stack_chains, variables
+from dare_teach.engines.chains import progress_bar, stack, variables
 from dare_teach.engines.nuts import TINY, cells, log_key_prior, ruler, starting_point
 from dare_teach.model import Model
 
@@ -68,6 +69,7 @@ def lures(problem: Problem, model: Model) -> tuple[TensorVariable, TensorLike]:
     return guess, others + pt.gammaln(total) - pt.gammaln(total + wrong)
 
 
+@pytensor.config.change_flags(floatX="float64")  # whatever the user has set for other work
 def sample(problem: Problem, model: Model, run: Run) -> Draws:
     """Compile the model once, and give each chain a sampler that runs in the background.
 
@@ -75,14 +77,15 @@ def sample(problem: Problem, model: Model, run: Run) -> Draws:
     """
     graph, names = dare(problem, model), variables(model)
     compiled = nutpie.compile_pymc_model(graph, var_names=names)
-    tune, draws = TUNE if run.tune is None else run.tune, run.draws or DRAWS
+    tune = TUNE if run.tune is None else max(run.tune, 1)  # nutpie crashes with no warm-up
+    draws = run.draws or DRAWS
     samplers, done = [], dict.fromkeys(run.seeds, 0)
     traces: list[DataTree] = []
 
     def count(seed: int, chains: list[nutpie.ChainProgress]) -> None:
         done[seed] = chains[0].finished_draws
 
-    with ExitStack() as running, progress_bar(tune + draws, run.progress) as bar:
+    with ExitStack() as running, progress_bar(len(done) * (tune + draws), run.progress) as bar:
         for start, seed in zip(run.starts, run.seeds, strict=True):
             point = _unconstrained(graph, starting_point(problem, model, start))
             sampler = nutpie.sample(
@@ -102,13 +105,13 @@ def sample(problem: Problem, model: Model, run: Run) -> Draws:
         while len(traces) < len(samplers):
             with suppress(TimeoutError):
                 traces.append(samplers[len(traces)].wait(timeout=0.2))
-            bar.update(min(done.values()) - bar.n)
+            bar.update(sum(done.values()) - bar.n)
     chains = [
         {name: np.asarray(trace["posterior"][name])[0] for name in names}
         | {"diverging": np.asarray(trace["sample_stats"]["diverging"])[0]}
         for trace in traces
     ]
-    return stack_chains(chains)
+    return stack(chains)
 
 
 def _unconstrained(graph: pm.Model, point: dict[str, np.ndarray]) -> np.ndarray:
