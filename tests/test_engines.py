@@ -244,7 +244,7 @@ def test_jags_tunes_itself_in_warm_up_only(require):
     jags = require("dare_teach.engines.jags")
     code = "model { x ~ dnorm(0, 1)\n one ~ dbern(phi(x))\n key ~ dcat(c(1, 1)) }"
     chain = jags.pyjags.Model(code, {"one": 1}, chains=1, adapt=0, progress_bar=False)
-    jags._step(chain, ["x", "key"], warm_up=True)
+    jags._step(chain, ["x", "key"], [], warm_up=True)
     assert chain.console.isAdapting()
-    jags._step(chain, ["x", "key"], warm_up=False)
-    assert not chain.console.isAdapting() and chain.iteration == 2 * jags.THIN
+    jags._step(chain, ["x", "key"], [], warm_up=False)
+    assert not chain.console.isAdapting() and chain.iteration == (1 + jags.BATCH) * jags.THIN

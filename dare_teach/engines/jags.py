@@ -12,6 +12,7 @@ from dare_teach.result import DIMS
 
 # JAGS makes THIN sweeps for each draw that it keeps, and for each step of warm-up.
 DRAWS, TUNE, THIN = 2000, 100, 10
+BATCH = 10  # draws to ask for at once: each request costs about two sweeps
 
 # JAGS writes a normal distribution with its precision, 1 / sd^2.
 PRIORS = """
@@ -144,15 +145,18 @@ def sample(problem: Problem, model: Model, run: Run, literal: bool = False) -> D
             init["scaled"] = start["difficulty"] * slope / np.hypot(1, slope)
         rng = {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": seed}
         jags = pyjags.Model(code, data, init | rng, chains=1, adapt=0, progress_bar=False)
-        chains.append(partial(_step, jags, [*variables(model), "key"]))
+        chains.append(partial(_step, jags, [*variables(model), "key"], []))
     tune = TUNE if run.tune is None else run.tune
     return run_chains(chains, tune, run.draws or DRAWS, run.progress)
 
 
-def _step(jags: pyjags.Model, names: list[str], warm_up: bool) -> Draws:
+def _step(jags: pyjags.Model, names: list[str], ready: list[Draws], warm_up: bool) -> Draws:
     if warm_up:
         jags.update(THIN)  # JAGS tunes its samplers until it is first asked for draws
         return {}
-    found = jags.sample(THIN, names, thin=THIN)  # each is (size, draw, chain), even a scalar
-    draw = {name: x[:, 0, 0] if name in DIMS else x[0, 0, 0] for name, x in found.items()}
-    return draw | {"key": draw["key"].astype(int) - 1}
+    if not ready:
+        found = jags.sample(BATCH * THIN, names, thin=THIN)  # (size, draw, chain), even a scalar
+        found["key"] = found["key"].astype(int) - 1
+        own = {name: x[:, :, 0].T if name in DIMS else x[0, :, 0] for name, x in found.items()}
+        ready += [{name: x[n] for name, x in own.items()} for n in range(BATCH)]
+    return ready.pop(0)
