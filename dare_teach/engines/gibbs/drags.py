@@ -1,4 +1,4 @@
-"""Moves that step a population parameter and drag every item along.
+"""Moves that step the population parameters and drag every item along.
 
 Items that the data barely see follow the population, and the population follows them, so neither
 can go far alone. A drag moves each item as far as its posterior would move: all the way if its
@@ -58,24 +58,29 @@ def carry_difficulties(data: Data, s: State, new_p: np.ndarray, new: np.ndarray)
 
 
 @jit
+def step_population(p: np.ndarray, which: int, step: float) -> tuple[np.ndarray, float]:
+    """The population after a step along one of four paths, and the step's log Jacobian."""
+    new = p.copy()
+    if which == RIDGE:  # flatter slopes and a wider range of difficulty: they fit almost alike
+        new[P.MU_A], new[P.SIGMA_B] = p[P.MU_A] + step, p[P.SIGMA_B] - step
+        new[P.MU_B] = p[P.MU_B] * math.exp(-step)
+        return new, -step
+    if which == P.MU_A:
+        new[which] += step
+        return new, 0.0
+    # asinh(sigma) is like sigma near 0, and like its log far out. Below 0 this is NaN, and refused.
+    new[which] = math.log(math.sinh(math.asinh(math.exp(p[which])) + step))
+    return new, math.log(loading(p[which]) / loading(new[which]))
+
+
+@jit
 def drag(data: Data, s: State, rng: Generator, rate: float, which: int) -> None:
-    """Step one population parameter, and carry the items along.
+    """Step the population, and carry the items along.
 
     The steps go on in one direction until one is refused, which covers ground faster than a walk.
     """
-    p, new_p, new = s.population, s.population.copy(), s.items.copy()
-    step, log_jacobian = s.population_step[which] * abs(stride(rng)), 0.0
-    if which == RIDGE:  # flatter slopes and a wider range of difficulty fit almost alike
-        new_p[P.MU_A], new_p[P.SIGMA_B] = p[P.MU_A] + step, p[P.SIGMA_B] - step
-        new_p[P.MU_B], log_jacobian = p[P.MU_B] * math.exp(-step), -step
-    elif which in (
-        P.SIGMA_A,
-        P.SIGMA_B,
-    ):  # asinh(sigma) is like sigma near 0, and like its log far out
-        new_p[which] = math.log(math.sinh(math.asinh(math.exp(p[which])) + step))  # NaN below 0
-        log_jacobian = math.log(loading(p[which]) / loading(new_p[which]))
-    else:
-        new_p[which] += step
+    p, new, step = s.population, s.items.copy(), s.population_step[which] * abs(stride(rng))
+    new_p, log_jacobian = step_population(p, which, step)
     slopes = carry_slopes(data, s, new_p, new)
     difficulties = carry_difficulties(data, s, new_p, new)
 

@@ -33,14 +33,16 @@ def sweep(data: Data, s: State, rng: Generator, rate: float, count: int) -> None
     redraw_items(data, s, rng)
     walk_items(data, s, rng, rate)
     draw_population(data, s, rng)
-    drag(data, s, rng, rate, P.SIGMA_A)  # the slowest to mix, so it gets two turns
+    drag(data, s, rng, rate, P.SIGMA_A)  # the slowest to mix, so it gets the most turns
     if peaks:
         hop_keys(data, s, rng)
-    if len(data.answer) < 200 * len(s.items):  # with more answers, a fresh slope would be refused
-        redraw_slopes(data, s, rng)
-    draw_population(data, s, rng)
-    drag(data, s, rng, rate, P.SIGMA_A)
-    drag(data, s, rng, rate, IN_TURN[count % 3])
+    each = data.answered.mean()
+    for turn in range(3 if each < 20 else 1):  # with few answers each, the slopes need most work
+        if each < 200:  # with more, a fresh slope would be refused
+            redraw_slopes(data, s, rng)
+        draw_population(data, s, rng)
+        drag(data, s, rng, rate, P.SIGMA_A)
+        drag(data, s, rng, rate, IN_TURN[(count + turn) % 3])
     if count % 4 == 0 and data.lured.any():
         walk_alpha(data, s, rng, rate)
 
