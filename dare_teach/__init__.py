@@ -16,8 +16,8 @@ _HOMES = {
     "read_responses": "reading",
     "simulate": "simulation",
 }
-_MODULES = ["adaptive", "checks", "datasets", "plots"]
-__all__ = [*_HOMES, *_MODULES]
+_MODULES = ["adaptive", "checks", "datasets", "plots", "reading"]
+__all__ = list(_HOMES)  # not the modules: `plots` needs matplotlib, which is an extra
 
 
 def __getattr__(name: str) -> Any:
@@ -25,8 +25,8 @@ def __getattr__(name: str) -> Any:
         return import_module(f"dare_teach.{name}")
     if name in _HOMES:
         return getattr(import_module(f"dare_teach.{_HOMES[name]}"), name)
-    raise AttributeError(f"dare_teach has no {name!r}. It has: {', '.join(__all__)}.")
+    raise AttributeError(f"dare_teach has no {name!r}. It has: {', '.join(__dir__())}.")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*_HOMES, *_MODULES]

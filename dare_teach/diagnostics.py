@@ -36,11 +36,11 @@ def problems(draws: Draws) -> Iterator[str]:
         draws["trace"][..., n] if "trace" in draws else draws[name]
         for n, name in enumerate(POPULATION)
     ]
-    with np.errstate(all="ignore"):  # a chain that never moved gives NaN, which fails below
+    with np.errstate(all="ignore"):
         ess = np.min([array_stats.ess(x, method="bulk") for x in population])
     if not ess >= MIN_ESS:
         yield f"the draws are worth only {ess:.0f} independent ones ({MIN_ESS} are needed)"
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):  # chains that never moved give NaN, which fails below
         rhat = np.max([array_stats.rhat(x) for x in population])
     if not rhat <= MAX_RHAT:
         yield f"the chains differ on the test as a whole (R-hat {rhat:.4f} > {MAX_RHAT})"

@@ -54,7 +54,8 @@ def fit(
     Returns:
         An ArviZ ``DataTree``. If the fit has not converged, a ``ConvergenceWarning`` says why,
         and so does ``result.attrs["problems"]``. ``result.attrs["more_draws"]`` is then a value of
-        ``draws`` that runs about four times as long.
+        ``draws`` that runs about four times as long. It is 0 where that would not help: with one
+        chain, or after divergences.
 
     Example:
         >>> import dare_teach as dt
@@ -88,6 +89,7 @@ def fit(
         found |= recover_key(problem, found, rng)
 
     trouble = "; ".join(problems(found))
+    too_short = trouble and chains > 1 and not np.any(found.get("diverging", False))
     attrs = {
         "model": model if isinstance(model, str) else "custom",
         "priors": json.dumps(asdict(priors)),
@@ -97,14 +99,15 @@ def fit(
         "seconds": seconds,
         "converged": int(not trouble),
         "problems": trouble,
-        "more_draws": max(2000, round(4 * length, -3)) if trouble else 0,
+        "more_draws": max(2000, round(4 * length, -3)) if too_short else 0,
     }
     result = build_result(responses, found, attrs)
     if log_likelihood:
         result["log_likelihood"] = pointwise_log_likelihood(result, rng)
     if trouble:
-        advice = f"Treat it as rough, or try a longer run, with draws={attrs['more_draws']}."
-        message = f"The fit has not converged: {trouble}. {advice}"
+        other = "chains=4" if chains == 1 else "engine='gibbs', which cannot diverge"
+        cure = f"draws={attrs['more_draws']}" if too_short else other
+        message = f"The fit has not converged: {trouble}. Treat it as rough, or try {cure}."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return result
 

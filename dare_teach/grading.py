@@ -33,7 +33,7 @@ class Grades:
         scores: ``person_table``, whether the scores are ``provisional``, and a ``note``.
         items: ``item_table``.
         problems: Why the fit has not converged. Empty if it has.
-        more_draws: In that case, a value of ``draws`` to try.
+        more_draws: In that case, a value of ``draws`` to try, or 0 if more would not help.
     """
 
     reading: Reading
@@ -132,7 +132,7 @@ def grade(reading: Reading, **settings: Any) -> Grades:
         answers = responses.to_frame()
         right = answers["answer"] == answers["item"].map(key["answer"])
         scores["correct_if_changed"] = right.groupby(answers["person"]).sum().astype("Int64")
-    worse = max(result.attrs, checked.attrs, key=lambda attrs: attrs["more_draws"])
+    worse = max(result.attrs, checked.attrs, key=lambda x: (x["more_draws"], x["problems"]))
     items = item_table(result)
     return Grades(reading, result, key, scores, items, worse["problems"], worse["more_draws"])
 

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -178,8 +179,27 @@ def test_chains_that_disagree_show_as_doubt_and_as_not_converged(monkeypatch):
     assert dt.key_table(found)["probability"].iloc[0] == 0.75
 
 
+def test_divergences_are_not_met_with_advice_to_draw_more(monkeypatch):
+    draws = independent_draws() | {"key": np.zeros((4, 500, 3))}
+    draws["diverging"][0, 0] = 1
+    monkeypatch.setattr("dare_teach.engines.gibbs.sample", lambda *_: draws)
+    with pytest.warns(dt.ConvergenceWarning, match="diverged.*engine='gibbs'"):
+        assert dt.fit(dt.simulate(3, 3, options=2).responses, "dare").attrs["more_draws"] == 0
+
+
+@pytest.mark.parametrize("kept", [16, 100])
+def test_the_allowance_for_few_draws_passes_noise_but_not_a_stuck_chain(kept):
+    rng, draws = np.random.default_rng(0), independent_draws()
+    draws["trace"] = np.stack([draws[name] for name in POPULATION], axis=-1)
+    draws = {name: x if name == "trace" else x[:, :kept] for name, x in draws.items()}
+    draws["ability"] = rng.standard_normal((4, kept, 50_000), np.float32)
+    assert not list(problems(draws))
+    draws["ability"][0, :, 0] += 4
+    assert "1 estimate" in "; ".join(problems(draws))
+
+
 def test_one_chain_cannot_be_called_converged():
-    with pytest.warns(dt.ConvergenceWarning, match="too few chains"):
+    with pytest.warns(dt.ConvergenceWarning, match="too few chains.*chains=4"):
         assert not dt.fit(EXAM.responses, chains=1).attrs["converged"]
 
 
@@ -203,6 +223,20 @@ def test_a_saved_fit_loads_whole(tmp_path):
     for table in [dt.key_table, dt.person_table, dt.item_table]:
         pd.testing.assert_frame_equal(table(first), table(second))
     xr.testing.assert_identical(dt.checks.option_shares(first), dt.checks.option_shares(second))
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_fit_saved_in_each_format_still_opens(version):
+    """Each file holds the fit below, as the first code to write that format saved it."""
+    saved = dt.load_fit(Path(__file__).parent / f"saved/format_{version}.nc")
+    responses = dt.simulate(6, 4, blanks=0.1).responses.with_key({"Item.1": "2"})
+    pd.testing.assert_frame_equal(responses_of(saved).to_frame(), responses.to_frame())
+    with warnings.catch_warnings(action="ignore", category=dt.ConvergenceWarning):
+        fresh = dt.fit(responses, trust=0.9, draws=10, chains=2)
+    for group in fresh.children:
+        assert fresh[group].sizes == saved[group].sizes and set(fresh[group]) == set(saved[group])
+    for table in [dt.key_table, dt.person_table, dt.item_table]:
+        assert list(table(saved)) == list(table(fresh))
 
 
 @pytest.mark.parametrize(

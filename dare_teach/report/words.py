@@ -85,9 +85,10 @@ def cautions(grades: Grades) -> Iterator[str]:
             "are little more than guesses."
         )
     if grades.problems:
+        cure = f"--draws {grades.more_draws}" if grades.more_draws else "--engine gibbs"
         yield (
-            "The fit has not converged, so treat abilities and chances as rough. A longer run "
-            f"may cure it: grade again with --draws {grades.more_draws}."
+            "The fit has not converged, so treat abilities and chances as rough. To improve on "
+            f"it, grade again with {cure}."
         )
 
 
