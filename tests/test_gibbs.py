@@ -177,7 +177,7 @@ def integrate_two_items(n=200_000):
 def only_jumps(data, s, rng, items, key, summed):
     for n in range(len(items)):
         if summed:
-            jump_keys(data, s, rng)
+            jump_keys(data, s, rng, 0.0)
         for _ in range(0 if summed else 10):
             walk_people(data, s, rng, 0.0)
             overwrite(s.item_fit, likelihood.fit_of_items(data, s, s.items, s.key))

@@ -86,7 +86,9 @@ def log_proposal(s: State, n: int, k: int, item: np.ndarray, size: int) -> float
 
 
 @jit
-def propose(data: Data, s: State, rng: Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def propose(
+    data: Data, s: State, rng: Generator, greedy: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Items and keys from the peaks, with their log Metropolis ratios but for the answers."""
     new, new_key, gain = s.items.copy(), s.key.copy(), np.zeros(len(s.key))
     z, key_prior, shares = np.empty(3), data.log_key_prior, s.wrong_shares
@@ -99,7 +101,9 @@ def propose(data: Data, s: State, rng: Generator) -> tuple[np.ndarray, np.ndarra
                 new[j, row] += s.mode_shape[n, k, row, column] * z[column]
         new[j, DIFFICULTY] *= math.exp(-new[j, LOG_SLOPE])
         new_key[j], gain[j] = k, key_prior[j, k] + shares[j, k] - key_prior[j, old] - shares[j, old]
-        gain[j] += log_proposal(s, n, old, s.items[j], size) - log_proposal(s, n, k, new[j], size)
+        if not greedy:
+            gain[j] += log_proposal(s, n, old, s.items[j], size)
+            gain[j] -= log_proposal(s, n, k, new[j], size)
     priors = prior_gains(data, s, new)
     for j in data.crowded:
         gain[j] += priors[j]
@@ -109,7 +113,7 @@ def propose(data: Data, s: State, rng: Generator) -> tuple[np.ndarray, np.ndarra
 @jit
 def hop_keys(data: Data, s: State, rng: Generator) -> None:
     """Offer each crowded item a key and parameters from its peaks, with the abilities held."""
-    new, new_key, gain = propose(data, s, rng)
+    new, new_key, gain = propose(data, s, rng, np.bool_(False))
     fit = fit_of_items(data, s, new, new_key)
     for j in data.crowded:
         if accept(gain[j] + fit[j] - s.item_fit[j], rng):
@@ -118,9 +122,13 @@ def hop_keys(data: Data, s: State, rng: Generator) -> None:
 
 
 @jit
-def jump_keys(data: Data, s: State, rng: Generator) -> None:
-    """The same offer, with the abilities summed out and then drawn again. It costs far more."""
-    new, new_key, gain = propose(data, s, rng)
+def jump_keys(data: Data, s: State, rng: Generator, rate: float) -> None:
+    """The same offer, with the abilities summed out and then drawn again. It costs far more.
+
+    An exact jump seldom rescues an item that strayed far from every peak at the start. So early in
+    warm-up, while ``rate`` is high, the posterior's height alone decides.
+    """
+    new, new_key, gain = propose(data, s, rng, rate > 0.1)
     teeth, weight = comb(data, s)
     for j in data.crowded:
         before, after = (curve(data, s.items, j), s.key[j]), (curve(data, new, j), new_key[j])

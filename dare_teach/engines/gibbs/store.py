@@ -8,7 +8,7 @@ from dare_teach.engines.gibbs.state import Data
 SWEEPS_PER_DRAW = 2  # where the caller sets the number of draws
 MEMORY = 400_000_000  # bytes for the stored draws of all chains
 # Left to itself, a chain stops at about MAX_WORK / sweep_cost sweeps, but within these bounds:
-MAX_WORK, FEWEST, MOST = 1.2e10, 2_000, 64_000
+MAX_WORK, FEWEST, MOST = 1e10, 2_000, 64_000
 
 
 class Store:

@@ -27,7 +27,7 @@ def sweep(data: Data, s: State, rng: Generator, rate: float, count: int) -> None
     """``s`` is the state, ``rate`` how fast steps adapt, and ``count`` the sweeps so far."""
     peaks = s.mode_weight.any()  # warm-up finds each key's peak, for items with many answers
     if peaks and count % 32 == 0:
-        jump_keys(data, s, rng)
+        jump_keys(data, s, rng, rate)
     shift_scale(data, s, rng)
     walk_people(data, s, rng, rate)
     redraw_items(data, s, rng)
