@@ -7,6 +7,7 @@ FOLDER is laid out as for real_sets.py. Class n of every kind has seed n, counti
 
 import argparse
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -65,26 +66,32 @@ def negative_item_rest(responses: dt.Responses, key: pd.Series) -> pd.Series:
     return ((marks - marks.mean()) * (rest - rest.mean())).sum() < -1e-9  # the covariance's sign
 
 
-def planted_keys(exams: dict[str, Exam], repeats: int) -> None:
-    rows = {}
+def planted_keys(exams: dict[str, Exam], repeats: int, popular: bool) -> None:
+    """Change two answers of the key: to a random wrong option, or to the most popular one."""
+    rows, alarmed = {}, Counter()
     for size in [30, 100]:
         runs = []
         for name, responses, key, rng in classes(exams, size, repeats):
             given, planted = exams[name].key.copy(), rng.choice(key.index, 2, replace=False)
             for item in planted:
-                options = responses.options[responses.items.index(item)]
-                given[item] = str(rng.choice([k for k in options if k != key[item]]))
+                j = responses.items.index(item)
+                wrong = dict(zip(responses.options[j], responses.counts()[j], strict=False))
+                del wrong[key[item]]
+                given[item] = max(wrong, key=wrong.get) if popular else str(rng.choice([*wrong]))
             suspect = dt.key_table(dt.fit(responses, key=given, trust=0.9))["suspect"]
             flags = pd.DataFrame({"lure": suspect, "rule": negative_item_rest(responses, given)})
-            alarms = flags.loc[key.index.drop(planted)].sum()
-            runs.append(pd.concat({"found": flags.loc[planted].mean(), "false alarms": alarms}))
+            alarms = flags.loc[key.index.drop(planted)]
+            alarmed.update((size, name, item) for item in alarms.query("lure").index)
+            found = flags.loc[planted].mean()
+            runs.append(pd.concat({"found": found, "false alarms": alarms.sum()}))
         table = pd.DataFrame(runs)
         for method in ["lure", "rule"]:
             row = {what: ratio(table[what, method]) for what in ["found", "false alarms"]}
             rows[f"{size} people, {method}"] = {"classes": len(table)} | row
         gain = table["found", "lure"] - table["found", "rule"]
         rows[f"{size} people, difference"] = {"classes": len(table), "found": ratio(gain)}
-    show("Two planted wrong keys", rows)
+    show(f"Two planted wrong keys, {'popular' if popular else 'random'}", rows)
+    print("\nFalse alarms of lure, by class size, set and item:", alarmed.most_common())
 
 
 def uniform_guesses(repeats: int) -> None:
@@ -115,6 +122,7 @@ if __name__ == "__main__":
     if "sure" in args.parts:
         sure_answers(exams, args.repeats)
     if "planted" in args.parts:
-        planted_keys(exams, args.repeats)
+        for popular in [False, True]:
+            planted_keys(exams, args.repeats, popular)
     if "uniform" in args.parts:
         uniform_guesses(args.repeats)
