@@ -6,6 +6,7 @@ python benchmarks/scaling.py [sweeps] [million]
 import resource
 import sys
 import time
+import tracemalloc
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -26,17 +27,20 @@ def peak_megabytes() -> float:
 
 
 def sweeps(people: int, items: int) -> tuple[float, float]:
-    """Milliseconds a sweep, and the memory that the data and one chain add."""
+    """Milliseconds a sweep, and the most memory that setting up and running one chain takes."""
     dt.fit(dt.simulate().responses, progress=False)  # loads the compiled code
-    before, model = peak_megabytes(), MODELS["lure"]
-    problem = make_problem(dt.simulate(people=people, items=items).responses)
+    responses, model = dt.simulate(people=people, items=items).responses, MODELS["lure"]
+    tracemalloc.start()  # the process's own peak would hide whatever fits in memory freed earlier
+    problem = make_problem(responses)
     start = starting_values(problem, model, np.random.default_rng(0))
     chain = Chain(problem, make_data(problem, model), start, 0, lambda _: None)
     chain.warm_up(30)
+    megabytes = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
     count = 32 * max(1, 1_000_000 // len(problem.answer))  # whole cycles of the moves
     began = time.perf_counter()
     chain.fill(np.empty((1, row_length(chain.data)), np.float32), count)
-    return 1000 * (time.perf_counter() - began) / count, peak_megabytes() - before
+    return 1000 * (time.perf_counter() - began) / count, megabytes
 
 
 def default_fit(people: int, items: int) -> tuple[float, float, str]:
@@ -53,11 +57,11 @@ def apart[T](job: Callable[[int, int], T], people: int, items: int) -> T:
 
 def main(parts: list[str]) -> None:
     if "sweeps" in parts:
-        print("| people × items | ms a sweep | MB added |\n|---|--:|--:|")
+        print("| people × items | ms a sweep | MB |\n|---|--:|--:|")
         sizes = [1_000, 10_000, 100_000]
         for people, items in [(n, 30) for n in sizes] + [(30, n) for n in sizes]:
             milliseconds, megabytes = apart(sweeps, people, items)
-            print(f"| {people:,} × {items:,} | {milliseconds:.2f} | {megabytes:.0f} |", flush=True)
+            print(f"| {people:,} × {items:,} | {milliseconds:.2f} | {megabytes:.1f} |", flush=True)
     if "million" in parts:
         print("\n| people × items | seconds | peak MB | outcome |\n|---|--:|--:|---|")
         for people, items in [(25_000, 40), (40, 25_000)]:
