@@ -14,7 +14,8 @@ from dare_teach.engines import Values
 from dare_teach.likelihood import chance_of_answer, chance_of_guessing, guess_shares
 from dare_teach.options import UNSEEN
 from dare_teach.responses import Key, by_position
-from dare_teach.result import curve_draws, responses_of
+from dare_teach.result import curve_draws, leanings_of, responses_of
+from dare_teach.safeguards.leanings import usual_guesses
 from dare_teach.spelling import spelling
 
 STEP = 0.02  # fine enough for the narrow posterior that hundreds of answers give
@@ -78,7 +79,9 @@ class Bank:
         # `_chance` has a column for each knot, and a row for each option of each item in turn.
         knots = centre + spread * KNOTS  # on each draw's own scale
         counts, sizes = responses.counts(), responses.n_options
-        curves = [_curves(draws, j, counts[j, :size], knots) for j, size in enumerate(sizes)]
+        leanings = leanings_of(result)  # a new person is taken to lean as the average one did
+        usual = None if leanings is None else usual_guesses(responses, leanings)
+        curves = [_curves(draws, j, counts[j, :size], usual, knots) for j, size in enumerate(sizes)]
         self._chance = np.concatenate(curves).clip(min=1e-12)  # no answer is impossible
         self._first_row = np.cumsum(sizes) - sizes
         self._entropy_at_knots = self._answer_entropy(self._chance)
@@ -188,13 +191,18 @@ def _joint_prior(centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
     return among_fitted * in_population
 
 
-def _curves(draws: Values, j: int, counts: np.ndarray, ability: np.ndarray) -> np.ndarray:
+def _curves(
+    draws: Values, j: int, counts: np.ndarray, usual: np.ndarray | None, ability: np.ndarray
+) -> np.ndarray:
     """Item j's chance of each option at each ability, averaged over draws (option, ability)."""
     key = draws["key"][:, j, None]  # a column, with a row for each draw
     difficulty = draws["difficulty"][:, j, None]
     discrimination = draws["discrimination"][:, j, None]
     is_key = np.arange(len(counts)) == key  # (draw, option)
-    shares = guess_shares(is_key, True, counts, draws["guess"][:, j], draws["alpha_wrong"])
+    if usual is None:
+        shares = guess_shares(is_key, True, counts, draws["guess"][:, j], draws["alpha_wrong"])
+    else:
+        shares = usual[None, j, : len(counts)]
     guessing = chance_of_guessing(ability, difficulty, discrimination)  # (draw, ability)
     chance = chance_of_answer(guessing[:, None, :], shares[:, :, None], is_key[:, :, None])
     return chance.mean(axis=0)

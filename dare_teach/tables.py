@@ -7,7 +7,8 @@ from scipy.sparse import csr_array
 
 from dare_teach.likelihood import chance_of_answer, chance_of_guessing
 from dare_teach.responses import Responses
-from dare_teach.result import curve_draws, responses_of, stacked
+from dare_teach.result import curve_draws, leanings_of, responses_of, stacked
+from dare_teach.safeguards.leanings import usual_guesses
 
 QUANTILES = {"": 0.5, "_low": 0.025, "_high": 0.975}
 
@@ -119,11 +120,14 @@ def _scoring_key(result: xr.DataTree) -> np.ndarray:
 
 def chance_right(result: xr.DataTree, items: np.ndarray, ability: np.ndarray) -> np.ndarray:
     """The chance of a right answer, known or guessed, by (ability, draw, item)."""
-    draws = curve_draws(result)
+    draws, leanings = curve_draws(result), leanings_of(result)
+    guess = draws["guess"][:, items]
+    if leanings is not None:
+        guess = usual_guesses(responses_of(result), leanings)[items, draws["key"][:, items]]
     guessing = chance_of_guessing(
         ability[:, None, None], draws["difficulty"][:, items], draws["discrimination"][:, items]
     )
-    return chance_of_answer(guessing, draws["guess"][:, items], is_key=True)
+    return chance_of_answer(guessing, guess, is_key=True)
 
 
 def _key_probability(result: xr.DataTree) -> np.ndarray:

@@ -354,3 +354,42 @@ def test_a_run_needs_no_writable_home_and_no_optional_library(tmp_path):
     imported = run_and_list_imports("grade", SAMPLES / "clean.csv", cwd=tmp_path, env=environment)
     assert (tmp_path / "clean-graded" / "report.html").exists()
     assert not imported & {"arviz", "matplotlib", "jax", "pymc", "pyjags", "rpy2"}
+
+
+def pool_export(layout):
+    """Twelve people get three of six questions. Ann skips one, and gets the other two right."""
+    rows = []
+    for i in range(12):
+        name, dealt = f"P{i}" if i else "Ann", [(i + step) % 6 for step in range(3)]
+        answer = {j: "no" if i and (i + j) % 5 == 1 else "yes" for j in dealt}
+        answer |= {} if i else {2: ""}
+        row = {"Last name": name, "Grade/3.00": 1}
+        if layout == "canvas":
+            row = {"name": name, "id": 100 + i}
+            for j in range(6):
+                row[f"50{j}: Is it {j}?"] = answer.get(j, "")
+                row["1." + "0" * (j + 1)] = int(answer[j] == "yes") if j in answer else ""
+        elif layout == "moodle":
+            for n, j in enumerate(dealt, 1):
+                row |= {f"Question {n}": f"Is it {j}?", f"Response {n}": answer[j] or "-"}
+                row[f"Right answer {n}"] = "yes"
+        else:
+            row = {"Username": name}
+            for n, j in enumerate(dealt, 1):
+                row |= {f"Question {n}": f"Is it {j}?", f"Answer {n}": answer[j] or "<Unanswered>"}
+                row |= {f"Possible Points {n}": 1, f"Auto Score {n}": int(answer[j] == "yes")}
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+@pytest.mark.parametrize("layout", ["canvas", "moodle", "blackboard"])
+def test_people_are_marked_out_of_the_questions_that_they_were_shown(grade, layout):
+    pool_export(layout).to_csv("pool.csv", index=False)
+    printed = grade("pool.csv")
+    assert f"35 answers, 1 blank (layout: {layout}" in printed and "different items" in printed
+    scores, marks = table("scores"), table("marks")
+    assert (scores["out_of"] == 3).all() and (marks.count(axis=1) == 3).all()
+    assert scores["percent"].iloc[0] == 66.7
+    assert scores["note"].fillna("").str.contains("many blanks").tolist() == [True] + [False] * 11
+    assert Path("out/slips.html").read_text("utf-8").count("left blank") == 1
+    assert "KR-20 of" not in Path("out/report.html").read_text("utf-8")

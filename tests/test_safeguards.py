@@ -12,6 +12,7 @@ from scipy.special import ndtr
 import dare_teach as dt
 from dare_teach.result import counted, stacked
 from dare_teach.safeguards.echoes import SHORTEST_STRETCH, best_stretch
+from dare_teach.tables import chance_right
 
 pytestmark = pytest.mark.filterwarnings("ignore::dare_teach.engines.diagnostics.ConvergenceWarning")
 SHORT = {"chains": 2, "tune": 150, "draws": 150}
@@ -217,6 +218,18 @@ def test_the_checks_use_the_leanings(true_or_false):
     shares = dt.checks.option_shares(fits[0], groups=2).isel(group=0, option=0)
     assert leaning > even + 0.02
     assert abs((shares["observed"] - shares["expected"]).mean()) < 0.04
+
+
+def test_item_curves_and_the_bank_use_the_leanings(true_or_false):
+    """Someone who knows nothing is right more often where the key is the label that most guess."""
+    table, key = true_or_false
+    result = fit(table)
+    lean = float(result["constant_data"]["leaning"].sel(label="A").mean())
+    guessing = chance_right(result, np.arange(len(key)), np.array([-1e6]))[0]
+    np.testing.assert_allclose(guessing, np.where(stacked(result, "apparent_key"), 1 - lean, lean))
+    bank = dt.adaptive.Bank(result)
+    weakest = np.mean([bank.chances(item)["A"].iloc[0] for item in key.index])
+    assert abs(weakest - lean) < abs(weakest - 0.5)
 
 
 def test_busy_workers_who_favour_one_label_do_not_take_over_a_job():

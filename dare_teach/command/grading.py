@@ -38,7 +38,7 @@ class Paper:
     @property
     def has_classical_figures(self) -> bool:
         """Those figures take a blank for a wrong answer, so everyone must have seen every item."""
-        return self.marks is not None and len(self.marks) > 2 and not self.version.is_sparse
+        return self.marks is not None and len(self.marks) > 2 and self.version.is_one_paper
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,11 @@ class Grades:
         return any(paper.version.is_sparse for paper in self.papers)
 
     @property
+    def has_pools(self) -> bool:
+        """Whether the file says that people were shown different items."""
+        return any(paper.version.shown is not None for paper in self.papers)
+
+    @property
     def too_little(self) -> bool:
         """Whether the data allow little more than a count of right answers."""
         n_people = (self.scores["answered"] > 0).sum()
@@ -125,7 +130,7 @@ def grade(reading: Reading, kind: str | None = None, **settings: Any) -> Grades:
     papers, notes, totals = [], [], []
     for version in versions:
         misfits = Misfits()
-        if not (reading.holds_marks or is_labelling or version.is_sparse):
+        if version.is_one_paper and not (reading.holds_marks or is_labelling):
             misfits = check_version(version, key, not_counted != "")
         marks = marking.marks_of(version, key, blank=np.nan if is_labelling else 0.0)
         papers.append(Paper(version, misfits, marks))

@@ -15,8 +15,12 @@ def sheet_notes(version: Version, misfits: Misfits) -> pd.DataFrame:
     responses = version.responses
     people = responses.people
     answered = np.bincount(responses.person, minlength=len(people))
-    blank_share = 1 - answered / max(len(np.unique(responses.item)), 1)
-    many_blanks = (answered > 0) & (blank_share >= MANY_BLANKS) & (not version.is_sparse)
+    asked = answered  # where each answered only a few items, the rest may never have been asked
+    if version.shown is not None:
+        asked = version.shown.sum(axis=1)
+    elif not version.is_sparse:
+        asked = np.full(len(people), len(np.unique(responses.item)))
+    many_blanks = (answered > 0) & (asked - answered >= MANY_BLANKS * asked)
 
     notes = pd.DataFrame("", people, ["no answers", "many blanks", "other version", "shifted"])
     notes.loc[answered == 0, "no answers"] = "no answers"

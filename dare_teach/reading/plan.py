@@ -40,6 +40,7 @@ class Plan:
     blanks: tuple[str, ...] | None = None  # an export's own markers, if it has a fixed set
     exact: bool = False  # the file's points tell close spellings apart, so none are merged
     marks: bool = False  # the cells hold points, and not choices
+    pools: bool = False  # questions may be drawn at random, and the file says who had which
     keep: str | None = None
     options: Options | None = None
     rows_aside: dict[int, str] = field(default_factory=dict)  # each with the reason

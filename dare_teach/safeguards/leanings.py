@@ -103,6 +103,13 @@ def chance_of_guess(responses: Responses, shares: pd.DataFrame, option: np.ndarr
     return table[person, label_of[item, option]] / offered
 
 
+def usual_guesses(responses: Responses, shares: pd.DataFrame) -> np.ndarray:
+    """Where the guesses of the average person fall, by (item, option)."""
+    average = shares.to_numpy()[np.unique(responses.person)].clip(RAREST).mean(axis=0)
+    table = np.append(average, 0)[label_positions(responses, shares.columns)]
+    return table / table.sum(axis=1, keepdims=True)
+
+
 def label_positions(responses: Responses, labels: pd.Index) -> np.ndarray:
     """Each option's position among the ``labels``, by (item, option). No option is -1."""
     options = responses.option_labels()

@@ -60,7 +60,8 @@ def exam_report(grades: Grades) -> dict[str, Any]:
     decisions = [] if shifted else [items[item] for item in grades.doubts.index[:MOST_DECISIONS]]
 
     scores = grades.scores
-    order = ["ability"] if grades.is_sparse else ["percent", "ability"]
+    by_ability = grades.is_sparse and not grades.has_pools  # the percentages then mean little
+    order = ["ability"] if by_ability else ["percent", "ability"]
     ranked = scores.sort_values(order, ascending=False)
     if len(ranked) > MOST_ROWS:
         ranked = pd.concat([ranked.head(EACH_END), ranked.dropna(subset="ability").tail(EACH_END)])
@@ -69,7 +70,7 @@ def exam_report(grades: Grades) -> dict[str, Any]:
     marks, top = scores["points"], scores["out_of"].max()
     if in_percent:
         marks, top = scores["percent"], 100
-    elif grades.is_sparse:
+    elif by_ability:
         top = marks.max()
 
     reliability, reliability_word = None, "Unknown"

@@ -1,9 +1,11 @@
 """What each person's slip says: their mark, and the items that they missed."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 from dare_teach.command.grading import Grades
+from dare_teach.command.marking import Version
 
 
 def slips(grades: Grades) -> Iterator[dict[str, Any]]:
@@ -23,12 +25,18 @@ def slips(grades: Grades) -> Iterator[dict[str, Any]]:
         if person not in sheets:
             continue
         sheet, version = sheets[person], versions[grades.reading.versions.get(person, "")]
-        # Where each person saw only a few items, a blank is an item that was never asked.
-        asked = sheet if version.is_sparse else version.responses.items
         missed = [
             (item.removesuffix(f" (version {version.name})"), sheet.get(item), right[item])
-            for item in asked
+            for item in asked_of(version, person, sheet)
             if item in right and sheet.get(item) not in right[item]
         ]
         name = grades.reading.names.get(person)
         yield score | {"person": person, "name": name, "version": version.name, "missed": missed}
+
+
+def asked_of(version: Version, person: str, sheet: dict[str, str]) -> list[str]:
+    """The items that were put to one person. In a sparse table, a blank was never asked."""
+    people, items = version.responses.people, version.responses.items
+    if version.shown is not None:
+        return list(compress(items, version.shown[people.index(person)]))
+    return list(sheet) if version.is_sparse else items

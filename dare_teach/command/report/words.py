@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dare_teach.command.grading import Grades, Paper
+from dare_teach.command.marking import shown_in
 from dare_teach.command.notes import describe_shift
 from dare_teach.command.report.phrases import chance, count, first_few, people
 from dare_teach.engines.diagnostics import remedy
@@ -25,7 +26,9 @@ def what_was_read(reading: Reading) -> Iterator[str]:
     items, n_answers = responses.items, len(responses.answer)
     sizes = [people(len(responses.people)), count(len(items), "item"), count(n_answers, "answer")]
     if not reading.versions:
-        sizes.append(count(len(responses.people) * len(items) - n_answers, "blank"))
+        shown = shown_in(reading, responses)
+        asked = len(responses.people) * len(items) if shown is None else int(shown.sum())
+        sizes.append(count(asked - n_answers, "blank"))
     encoding = f", encoding: {reading.encoding}" if reading.encoding else ""
     yield f"{', '.join(sizes)} (layout: {reading.layout}{encoding})"
     yield f"People: identified by {first_few(reading.person_columns) or 'row number'}"
@@ -209,7 +212,12 @@ def about_scores(grades: Grades) -> Iterator[str]:
             f"The file's own totals differ for {people(len(differ))} ({first_few(differ, 3)}). "
             "The file may use another key or other points, or count other questions."
         )
-    if grades.is_sparse:
+    if grades.has_pools:
+        yield (
+            "People were shown different items, and each is marked out of their own. Abilities "
+            "allow for how hard those were, and scores do not."
+        )
+    elif grades.is_sparse:
         yield "Most people answered under half of the items: compare abilities, not scores."
     for kind, meaning in ABOUT_NOTES.items():
         if len(noted := grades.names[grades.notes[kind] != ""]):

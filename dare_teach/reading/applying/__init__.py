@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from dare_teach.options import check_option_count
-from dare_teach.reading.applying.items import Item, cells_of, find_items, versions_in_table
+from dare_teach.reading.applying.items import (
+    Item,
+    cells_of,
+    find_items,
+    items_shown,
+    versions_in_table,
+)
 from dare_teach.reading.applying.key import FoundKey, key_in_table, lay_over, score_marks
 from dare_teach.reading.applying.merging import merge_spellings
 from dare_teach.reading.applying.persons import name_answers, name_sheets, without_repeats
@@ -35,6 +41,7 @@ class Reading:
         totals: The file's own totals, by person.
         versions: If the test has several versions, each person's. Empty for an absentee.
         item_versions: Likewise for each item. A version has items of its own.
+        shown: If the file says so, whether each person (row) was shown each item (column).
         set_aside: Each column or item that was left out, and why.
         notes: Everything else that was left out, merged or read as a blank.
     """
@@ -51,6 +58,7 @@ class Reading:
     totals: dict[str, float]
     versions: dict[str, str]
     item_versions: dict[str, str]
+    shown: pd.DataFrame | None
     set_aside: dict[str, str]
     notes: list[str]
 
@@ -80,6 +88,7 @@ def apply_plan(
     cells = cells_of(rows, plan, "answer", notes)
     version, several = versions_in_table(rows, plan, who.notna(), cells)
     item, items = find_items(rows, plan, version, several)
+    shown = items_shown(rows, plan, who, item, items) if plan.pools else None
     if plan.marks:
         cells, key = score_marks(rows, plan, cells, item, items, notes)
     else:
@@ -124,6 +133,7 @@ def apply_plan(
         totals=totals.dropna().to_dict(),
         versions={x: person_version.get(x, "") for x in responses.people if several},
         item_versions={own.name: own.version for own in items if several},
+        shown=shown,
         set_aside=plan.columns_aside | why,
         notes=notes,
     )

@@ -79,3 +79,16 @@ def find_items(
                 found.append(position.setdefault(new, len(position)) if name else -1)
             item[sat, j] = np.array(found)[task]
     return item, list(position)
+
+
+def items_shown(
+    rows: pd.DataFrame, plan: Plan, who: pd.Series, item: np.ndarray, items: list[Item]
+) -> pd.DataFrame:
+    """Whether each person was shown each item: their row names it, or has points for it."""
+    always = np.array([bool(q.item) or not q.earned for q in plan.questions])
+    shown = (item >= 0) & (always | (cells_of(rows, plan, "earned") != ""))
+    person, people = pd.factorize(who)
+    row, column = np.nonzero(shown & (person >= 0)[:, None])
+    table = np.zeros((len(people), len(items)), bool)
+    table[person[row], item[row, column]] = True
+    return pd.DataFrame(table, people, [own.name for own in items])

@@ -34,7 +34,8 @@ def describe(table: pd.DataFrame) -> Described:
     if any(len(set(table[heading]) - {""}) > 1 for heading in wordings.values()):
         # The questions came in a random order, or from a pool, so their wording names them.
         found = [replace(q, name="", item=wordings[int(q.name[1:])]) for q in found]
-    return table, Plan("blackboard", tuple(found), long, blanks=("<Unanswered>",), exact=True)
+    plan = Plan("blackboard", tuple(found), long, blanks=("<Unanswered>",), exact=True)
+    return table, replace(plan, pools=bool(found[0].item))
 
 
 def _plain_text(text: str) -> str:

@@ -22,7 +22,8 @@ def describe(table: pd.DataFrame) -> Described:
     if not questions:
         return None
     ids = tuple(filter(None, [first_matching("id", table)]))  # not everybody has a sis_id
-    return table, Plan("canvas", tuple(questions), ids=ids, blanks=(), exact=True)
+    pools = "ItemType" not in table  # a skipped question has 0 points, and an unshown one has none
+    return table, Plan("canvas", tuple(questions), ids=ids, blanks=(), exact=True, pools=pools)
 
 
 def _points_possible(heading: str, table: pd.DataFrame) -> float | None:

@@ -38,7 +38,8 @@ def describe(table: pd.DataFrame) -> Described:
                 questions[n] = replace(question, item=heading)
     last = table.iloc[-1].drop([table.columns[0], total], errors="ignore")
     average = {} if any(last) else {table.index[-1]: "the class's average"}
-    return table, Plan("moodle", tuple(questions), rows_aside=average, blanks=("-",))
+    pools = any(question.item for question in questions)
+    return table, Plan("moodle", tuple(questions), rows_aside=average, blanks=("-",), pools=pools)
 
 
 def _translated(table: pd.DataFrame) -> tuple[str, str, str]:
