@@ -35,7 +35,7 @@ class Design:
 
 DESIGNS = {
     "small": Design(12, (4, 3, 2, 5, 4, 4), 0.15),
-    "crowded": Design(60, (4, 3, 2, 5, 4, 4, 3, 4), 0.05),  # enough answers for the fitted jumps
+    "crowded": Design(60, (4, 3, 2, 5, 4, 4, 3, 4), 0.05),  # enough answers for the jumps
 }
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 import dare_teach as dt
 from dare_teach.engines.gibbs.chain import Chain
-from dare_teach.engines.gibbs.comb import make_crowd
 from dare_teach.engines.gibbs.data import make_data
 from dare_teach.engines.gibbs.hamilton import N_STEPS
 from dare_teach.engines.gibbs.tuning import MOST_STEPS
@@ -24,7 +23,7 @@ def measure(people: int, items: int) -> tuple[float, float]:
     tracemalloc.start()  # the process's own peak would hide whatever fits in memory freed earlier
     problem = make_problem(responses)
     start = starting_values(problem, model, np.random.default_rng(0))
-    chain = Chain(problem, make_data(problem, model), make_crowd(problem), start, 0, lambda _: None)
+    chain = Chain(problem, make_data(problem, model), start, 0, lambda _: None)
     chain.run(8, rate=0.8)
     megabytes = tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()

@@ -21,13 +21,17 @@ from benchmarks.calibration import (
     limit,
     z_scores,
 )
+from dare_teach.engines.gibbs.collapse import Aim, collapse
+from dare_teach.engines.gibbs.comb import redraw_abilities
 from dare_teach.engines.gibbs.data import MANY, make_data
-from dare_teach.engines.gibbs.hamilton import STRETCH_STEP, glide
+from dare_teach.engines.gibbs.hamilton import MU_PACE, SIGMA_PACE, STRETCH_STEP, glide
+from dare_teach.engines.gibbs.jumps import jump
+from dare_teach.engines.gibbs.lattice import lay_lattice
+from dare_teach.engines.gibbs.offers import draw_keys, try_offers
 from dare_teach.engines.gibbs.population import draw_population, shift, stretch, walk_alpha
-from dare_teach.engines.gibbs.redraws import draw_keys, redraw_items, refresh
 from dare_teach.engines.gibbs.state import make_room, make_state
-from dare_teach.engines.gibbs.trades import trade_items
 from dare_teach.engines.gibbs.tuning import first_path, set_step
+from dare_teach.engines.starts import starting_values
 from dare_teach.fitting import make_problem
 from dare_teach.seeds import shifted
 
@@ -65,28 +69,45 @@ def test_each_score_finds_its_own_kind_of_fault(mean, sd, flattery, expected):
 
 
 # In a whole sweep, the sound moves can undo a small fault in another. So each is also tried alone.
-MOVES = ["glide", "redraw", "trade", "population", "shift", "stretch", "alpha"]
+COMPILED = ["glide", "offers", "population", "shift", "stretch", "alpha"]
+MOVES = [*COMPILED, "jump", "collapse", "abilities"]
 
 
 @njit(error_model="numpy")
-def repeat(move, data, s, room, path, rng):
+def repeat_compiled(move, data, s, room, path, lattice, rng):
     for _ in range(10):
-        refresh(data, s, room)
+        try_offers(data, s, room, lattice, rng)  # with no turns, this only works out the evidence
         if move == 0:
             glide(data, s, room, path, rng, 0.0)
-            draw_keys(s, rng)
-        elif move == 1:
-            redraw_items(data, s, room, rng)
         elif move == 2:
-            trade_items(data, s, room, rng)
-        elif move == 3:
             draw_population(data, s, rng)
-        elif move == 4:
+        elif move == 3:
             shift(data, s, rng)
-        elif move == 5:
+        elif move == 4:
             stretch(data, s, room, path.settings, rng, 0.0)
-        else:
+        elif move == 5:
             walk_alpha(data, s, room, path.settings, rng, 0.0)
+        if move < 2:
+            draw_keys(s, rng)
+
+
+def repeat(name, data, s, room, path, lattice, rng):
+    if name in COMPILED:
+        data = data._replace(turns=2 if name == "offers" else 0)
+        repeat_compiled(COMPILED.index(name), data, s, room, path, lattice, rng)
+        return
+    aim = Aim(
+        np.array([0.2, -0.3, -0.5, 0.3, 0]), np.tril(rng.normal(0, 0.1, (4, 4))) + np.eye(4) / 3
+    )
+    for _ in range(3):
+        if name == "jump":
+            jump(data, s, rng)
+        elif name == "abilities":
+            redraw_abilities(data, s, rng, np.full(len(s.ability), 0.2))
+        else:
+            collapse(data, s, rng, aim)
+    if name == "collapse":  # it leaves the keys to the next sweep
+        repeat("offers", data, s, room, path, lattice, rng)
 
 
 def summarise(s):
@@ -99,6 +120,7 @@ def any_path(problem, data, rng):
     path = first_path(problem, data)
     set_step(path, 0.2)
     path.settings[STRETCH_STEP] *= rng.choice([-1, 1])  # its direction is part of the state
+    path.settings[[MU_PACE, SIGMA_PACE]] = 1.3, 0.4
     path.sketch[2:] = rng.normal(0, 0.3, path.sketch[2:].shape)
     path.shear[0] = rng.normal(0, 0.2, len(data.lured))
     path.shared_scale[:] += np.tril(rng.normal(0, 0.05, (4, 4)), -1)
@@ -109,7 +131,7 @@ def any_path(problem, data, rng):
 def test_each_move_alone_keeps_the_posterior(design):
     """The truth is a posterior draw. If a move keeps it one, then nothing drifts on average."""
     model, rng = PLAIN["lure"], np.random.default_rng(shifted(0))
-    changes = {name: [] for name in MOVES}
+    changes = {name: [] for name in MOVES if name != "jump" or design.people > MANY}
     for _ in range(1000):
         truth, shares = draw_truth(model, design, rng)
         responses = as_responses(draw_answers(truth, shares, design, rng), design)
@@ -118,9 +140,10 @@ def test_each_move_alone_keeps_the_posterior(design):
         raw_slope = (truth["discrimination"] ** -2 - model.ceiling**-2).clip(1e-15) ** -0.5
         start = make_state(problem, data, truth | {"discrimination": raw_slope})
         room, path = make_room(data, design.people), any_path(problem, data, rng)
-        for move, name in enumerate(MOVES):
+        lattice = lay_lattice(data, make_state(problem, data, starting_values(problem, model, rng)))
+        for name in changes:
             s = deepcopy(start)
-            repeat(move, data, s, room, path, rng)
+            repeat(name, data, s, room, path, lattice, rng)
             changes[name].append(summarise(s) - summarise(start))
     z = pd.DataFrame({name: np.mean(x, 0) / (stats.sem(x) + 1e-9) for name, x in changes.items()})
     assert all(np.any(x, axis=1).mean() > 0.5 for x in changes.values()), "a move never moves"

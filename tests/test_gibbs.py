@@ -23,12 +23,12 @@ from scipy.special import expit, ndtr
 import dare_teach as dt
 from dare_teach.engines import Run, gibbs
 from dare_teach.engines.diagnostics import MAX_KEY_GAP
-from dare_teach.engines.gibbs import arithmetic, store
+from dare_teach.engines.gibbs import arithmetic, chain, store
 from dare_teach.engines.gibbs.chain import Chain
-from dare_teach.engines.gibbs.comb import make_crowd
-from dare_teach.engines.gibbs.coordinates import find_force, log_posterior, to_position
-from dare_teach.engines.gibbs.data import make_data
-from dare_teach.engines.gibbs.jumps import jump, survey
+from dare_teach.engines.gibbs.collapse import collapse
+from dare_teach.engines.gibbs.coordinates import log_posterior, to_position
+from dare_teach.engines.gibbs.data import MANY, make_data
+from dare_teach.engines.gibbs.jumps import jump
 from dare_teach.engines.gibbs.population import lured_split
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, LOGIT_GUESS, make_room, make_state
 from dare_teach.engines.gibbs.tuning import earlier_curvature, first_path, inverse_factor
@@ -63,9 +63,7 @@ def density_and_force(data, s, room, path, alpha, from_state):
     lured_split(data, alpha, s.log_split)
     if from_state:
         to_position(data, s, path.sketch, path.position)
-    density = log_posterior(data, room, s.log_split, path.sketch, path.position)
-    find_force(data, room, path.sketch, path.position, path.force)
-    return density
+    return log_posterior(data, room, s.log_split, path.sketch, path.position, path.force)
 
 
 def test_exp_log_and_the_tail_match_scipy():
@@ -117,9 +115,10 @@ def test_the_compiled_likelihood_matches_numpy(people, options, repeats, guesses
     split = log_split(p.counts, p.n_options, alpha) if model.lures else p.fixed_split
     own = range(len(options)), x["key"]
     expected = np.bincount(p.item, each, len(options)) + split[own] + p.log_key_prior[own]
-    np.testing.assert_allclose(room.by_key.T[own], expected, 1e-4, 1e-4)
     x["alpha_wrong"] = np.array(alpha if model.lures else np.inf)
-    np.testing.assert_allclose(room.key_chance.T, key_probabilities(p, x), atol=1e-3)
+    probability = key_probabilities(p, x)
+    np.testing.assert_allclose(room.key_chance.T, probability, atol=1e-3)
+    np.testing.assert_allclose(room.evidence, expected - np.log(probability[own]), 1e-4, 1e-4)
 
 
 @given(model=st.sampled_from([MODELS["blog"], LURE]), seed=st.integers(0, 99))
@@ -185,19 +184,19 @@ def test_no_chain_stays_in_the_mirror_image_of_a_test(require):
 
 def test_only_a_chain_that_fits_far_worse_takes_up_the_leaders_state():
     problem = make_problem(dt.simulate(200, 30, **SHARP).responses)
-    data, crowd, rng = make_data(problem, LURE), make_crowd(problem), np.random.default_rng(0)
+    data, rng = make_data(problem, LURE), np.random.default_rng(0)
     leader, peer, laggard = (
-        Chain(problem, data, crowd, starting_values(problem, LURE, rng), shifted(n), lambda _: None)
+        Chain(problem, data, starting_values(problem, LURE, rng), shifted(n), lambda _: None)
         for n in range(3)
     )
-    for chain in [leader, peer, laggard]:
-        chain.warm_up(100)
+    for each in [leader, peer, laggard]:
+        each.warm_up(100)
     laggard.state.ability[:] = rng.normal(size=200)
     laggard.state.evidence[:] = leader.state.evidence - 20
     peer.state.evidence[:] = leader.state.evidence - 1
     own = peer.state.ability.copy()
-    for chain in [peer, laggard]:
-        chain.catch_up(leader, 5)
+    for each in [peer, laggard]:
+        each.catch_up(leader, 5)
     assert (peer.state.ability == own).all()
     assert 0.5 < np.corrcoef(laggard.state.ability, leader.state.ability)[0, 1] < 0.99
 
@@ -238,17 +237,17 @@ def test_the_jumps_alone_draw_from_the_posterior():
     rng, data = np.random.default_rng(shifted(0)), make_data(problem, LURE)
     start = starting_values(problem, LURE, rng, np.zeros(3, int)) | HELD
     s = make_state(problem, data, start | {"difficulty": np.zeros(3), "discrimination": np.ones(3)})
-    crowd = make_crowd(problem)
-    peaks, states = survey(data, crowd, s), []
+    states = []
     for _ in range(5_000):
-        jump(data, crowd, s, peaks, rng, greedy=False)
+        jump(data, s, rng)
         slope, difficulty, guess = s.items[[LOG_SLOPE, DIFFICULTY, LOGIT_GUESS], :2]
         states.append([*(s.key[:2] == 0), *slope, *difficulty, expit(guess[0])])
     draws = np.transpose(states)
 
     values, weight = integrate_two_items()
     exact = values @ weight
-    assert list(crowd.crowded) == [0, 1] and 0.2 < exact[0] < 0.8, "the key must be in doubt"
+    assert list(data.answered >= MANY) == [True, True, False]
+    assert 0.2 < exact[0] < 0.8, "the key must be in doubt"
     error = [array_stats.mcse(x[None].astype(float)) for x in draws]
     error = np.hypot(error, np.sqrt((values - exact[:, None]) ** 2 @ weight**2))
     assert error.max() < 0.05, "too noisy to mean much"
@@ -387,3 +386,17 @@ print(advance.stats.cache_path, result.attrs["converged"], total)
     here = float(dt.fit(dt.simulate(20, 10).responses)["posterior"]["ability"].sum())
     assert done.stdout.split() == ["None", "1", str(here)], "new code must draw as cached code does"
     assert done.stderr.count("Compiling") == 1
+
+
+# Data with thousands of items.
+
+
+def test_the_collapse_finds_a_spread_of_slopes_that_few_answers_barely_show(monkeypatch):
+    """Warm-up starts every chain near 0.5, and paths alone take hundreds of sweeps to leave it."""
+    turns = []
+    monkeypatch.setattr(chain, "collapse", lambda *a, **k: turns.append(collapse(*a, **k)))
+    exam = dt.simulate(200, 12_000, blanks=0.95, ceiling=4.0)
+    result = rough_fit(exam.responses, "dare", draws=60, chains=2)
+    draws = result["posterior"]["sigma_log_discrimination"]
+    assert turns, "the collapse must have been chosen"
+    assert abs(draws.mean() - 1.3) < 4.5 * draws.std() < 0.5

@@ -17,6 +17,7 @@ from dare_teach.safeguards.leanings import chance_of_guess, with_leanings
 TUNE, DRAWS = 100, 50
 LARGE = 10_000  # from this many answers, one chain is enough
 HUGE = 200_000  # and from this many, a chain half as long
+ENOUGH_PEOPLE = 2000  # for each item. Of a far larger exam, a trial takes a sample
 DRAWS_USED = 40  # by a forecast
 
 
@@ -47,11 +48,13 @@ def only(responses: Responses, kept: np.ndarray) -> Responses:
 
 def trial_fit(responses: Responses, model: Model, trust: float, rng: np.random.Generator) -> Fitted:
     """A rough fit. It always uses ``gibbs``, so that every engine gets the same safeguards."""
-    problem, model, leanings = with_leanings(make_problem(responses, trust), model, responses)
-    chains = 1 if len(responses.answer) >= LARGE else 2
+    every = max(1, len(responses.answer) // (ENOUGH_PEOPLE * len(responses.items)))
+    sample = only(responses, responses.person % every == 0)
+    problem, model, leanings = with_leanings(make_problem(sample, trust), model, sample)
+    chains = 1 if len(sample.answer) >= LARGE else 2
     starts = [starting_values(problem, model, rng) for _ in range(chains)]
     seeds = rng.integers(1, 2**31, chains).tolist()
-    shorter = 2 if len(responses.answer) >= HUGE else 1
+    shorter = 2 if len(sample.answer) >= HUGE else 1
     run = Run(starts, seeds, DRAWS // shorter, TUNE // shorter, progress=False)
     return Fitted(responses, get_engine("gibbs")(problem, model, run), leanings)
 

@@ -15,14 +15,12 @@ from dare_teach.engines import Draws, Problem, Run
 from dare_teach.engines.chains import Threads, progress_bar
 from dare_teach.engines.diagnostics import problems
 from dare_teach.engines.gibbs.chain import Chain
-from dare_teach.engines.gibbs.comb import make_crowd
 from dare_teach.engines.gibbs.compiling import CompileNotice
 from dare_teach.engines.gibbs.data import make_data
 from dare_teach.engines.gibbs.hamilton import STEP
 from dare_teach.engines.gibbs.state import ALPHA, NAMES, SIGMA_A
 from dare_teach.engines.gibbs.store import Store
 from dare_teach.engines.gibbs.sweep import row_length, unpack
-from dare_teach.engines.gibbs.tuning import set_step
 from dare_teach.model import POPULATION, Model
 
 TUNE = 150  # sweeps
@@ -31,14 +29,14 @@ SHORT_TUNE, SHORT_FROM = 100, 200_000  # a warm-up that costs less, from this ma
 
 def sample(problem: Problem, model: Model, run: Run) -> Draws:
     """Warm up, then sample until the diagnostics pass or the cap is reached."""
-    data, crowd = make_data(problem, model), make_crowd(problem)
+    data = make_data(problem, model)
     usual_tune = TUNE if len(problem.answer) < SHORT_FROM else SHORT_TUNE
     tune = usual_tune if run.tune is None else run.tune
     notice = event.install_listener("numba:compile", CompileNotice(run.progress))
     with notice, progress_bar(len(run.seeds) * (tune + (run.draws or TUNE)), run.progress) as bar:
         threads = Threads(os.cpu_count(), bar)
         chains = [
-            Chain(problem, data, crowd, start, seed, threads.tick)
+            Chain(problem, data, start, seed, threads.tick)
             for start, seed in zip(run.starts, run.seeds, strict=True)
         ]
         threads.run([partial(chain.warm_up, tune) for chain in chains])
@@ -47,7 +45,7 @@ def sample(problem: Problem, model: Model, run: Run) -> Draws:
             threads.run([partial(chain.catch_up, leader, tune // 4) for chain in chains])
         step = np.median([chain.path.settings[STEP] for chain in chains])  # steadier than one's own
         for chain in chains:
-            set_step(chain.path, step)
+            chain.set_step(step)
 
         length = row_length(problem.n_people, len(problem.n_options))
         cost = max(chain.sweep_cost for chain in chains)

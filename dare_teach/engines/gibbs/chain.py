@@ -3,22 +3,28 @@
 import math
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 
 from dare_teach.engines import Problem, Values
 from dare_teach.engines.gibbs import tuning
-from dare_teach.engines.gibbs.comb import Crowd
-from dare_teach.engines.gibbs.data import Data, pass_cost
+from dare_teach.engines.gibbs.collapse import Aim, climb, collapse, is_thin, pays
+from dare_teach.engines.gibbs.comb import redraw_abilities
+from dare_teach.engines.gibbs.coordinates import SHARED
+from dare_teach.engines.gibbs.data import MANY, Data, pass_cost
 from dare_teach.engines.gibbs.hamilton import N_STEPS, STEP
-from dare_teach.engines.gibbs.jumps import jump, survey
-from dare_teach.engines.gibbs.peaks import Peaks
+from dare_teach.engines.gibbs.jumps import jump
+from dare_teach.engines.gibbs.lattice import lay_lattice, no_lattice
 from dare_teach.engines.gibbs.state import ALPHA, NAMES, State, make_room, make_state
 from dare_teach.engines.gibbs.sweep import advance
 
 BURST = 50_000_000  # answers to pass over between looks at the progress bar, and at Ctrl-C
-JUMP_OVERHEAD = 400_000  # what NumPy's many small calls add to a jump, counted in answers
+JUMP_OVERHEAD = 100_000  # what NumPy's many small calls add to a jump, counted in answers
+COLLAPSE_EVERY = 4  # sweeps
 NO_ROWS = np.empty((0, 0), np.float32)
+
+type Move = Callable[[Data, State, np.random.Generator], None]
 
 
 def fits_far_better(one: State, other: State) -> bool:
@@ -34,12 +40,11 @@ class Chain:
         self,
         problem: Problem,
         data: Data,
-        crowd: Crowd,
         start: Values,
         seed: int,
         tick: Callable[[int], None],
     ) -> None:
-        self.data, self.crowd, self.tick = data, crowd, tick
+        self.data, self.tick = data, tick
         self.state = make_state(problem, data, start)
         self.room = make_room(data, problem.n_people)
         self.path = tuning.first_path(problem, data)
@@ -47,8 +52,10 @@ class Chain:
         self.first_population = self.state.population.copy()
         self.first_path = deepcopy(self.path)
         self.rng = np.random.default_rng(seed)
-        self.peaks: Peaks | None = None
-        self.since_jump = 0
+        self.lattice = no_lattice(data)
+        self.aim: Aim | None = None
+        self.extras: list[tuple[int, Move]] = []  # each with the sweeps between its turns
+        self.sweeps_done = 0
         self.trace: list[np.ndarray] = []  # the population after each sweep
 
     @property
@@ -56,25 +63,26 @@ class Chain:
         """Roughly the work in one sweep, counted in answers."""
         return (4 + self.path.settings[N_STEPS]) * pass_cost(self.data)
 
-    @property
     def jump_every(self) -> int:
         """The sweeps between jumps, so that jumps take about a fifth of the time."""
-        jump_cost = JUMP_OVERHEAD + 15 * pass_cost(self.data)
+        if self.data.answered.mean() > 3000:  # such thin ridges leave most of the work to the jumps
+            return 3
+        jump_cost = JUMP_OVERHEAD + 30 * pass_cost(self.data)
         return math.ceil(4 * jump_cost / self.sweep_cost)
 
     def burst(self, sweeps: int, rate: float = 0.0, rows: np.ndarray = NO_ROWS) -> None:
-        """Make one call to the compiled code, and before it a jump, if one is due."""
-        if self.peaks and self.since_jump >= self.jump_every:
-            jump(self.data, self.crowd, self.state, self.peaks, self.rng, greedy=False)
-            self.since_jump = 0
-        trace = np.empty((sweeps, len(NAMES)))
-        advance(self.data, self.state, self.room, self.path, self.rng, rate, trace, rows)
+        """Make one call to the compiled code, and after it the extra moves that fell due."""
+        trace, tuned = np.empty((sweeps, len(NAMES))), (self.path, self.lattice)
+        advance(self.data, self.state, self.room, *tuned, self.rng, rate, trace, rows)
         self.trace.append(trace)
-        self.since_jump += sweeps
+        self.sweeps_done += sweeps
+        for every, move in self.extras:
+            if self.sweeps_done % every < sweeps:
+                move(self.data, self.state, self.rng)
         self.tick(sweeps)
 
     def longest_burst(self) -> int:
-        most = self.jump_every if self.peaks else 1000
+        most = min([every for every, _ in self.extras], default=1000)
         return int(np.clip(BURST / self.sweep_cost, 1, most))
 
     def run(self, sweeps: int, rate: float = 0.0) -> None:
@@ -115,7 +123,8 @@ class Chain:
     def catch_up(self, leader: "Chain", sweeps: int) -> None:
         """If this chain fits far worse than the leader, go on from a copy of the leader's state."""
         if fits_far_better(leader.state, self.state):
-            self.state, self.path, self.peaks = deepcopy((leader.state, leader.path, leader.peaks))
+            self.state, self.path = deepcopy((leader.state, leader.path))
+            self.lattice, self.aim, self.extras = leader.lattice, leader.aim, leader.extras
             self.run(sweeps)  # so that the two drift apart again
             self.state.key_total[:] = 0
             self.trace.clear()
@@ -126,12 +135,29 @@ class Chain:
         self.run(sweeps, rate)
         if sweeps >= 4:
             tuning.learn_scales(self.data, self.path, sweeps, redraw_sketch)
-        tuning.set_step(self.path, self.path.settings[STEP])
+        tuning.learn_paces(self.data, self.state, self.path)
+        self.set_step(self.path.settings[STEP])
 
-    def find_peaks(self) -> None:
-        if len(self.crowd.crowded):
-            self.peaks = survey(self.data, self.crowd, self.state)
-            jump(self.data, self.crowd, self.state, self.peaks, self.rng, greedy=True)
+    def set_step(self, step: float) -> None:
+        """Where the collapse pays, it does the work of long paths."""
+        tuning.set_step(self.path, step, tuning.FEW_STEPS if self.aim else tuning.MOST_STEPS)
+
+    def take_short_cuts(self) -> None:
+        """Head straight for the peaks of the crowded items, and of a thin test's population.
+
+        Then go on with the extra moves that suit such data.
+        """
+        self.extras = []
+        if self.data.answered.max() >= MANY:
+            self.extras.append((self.jump_every(), jump))
+            jump(self.data, self.state, self.rng, greedy=True)
+        if is_thin(self.data):
+            tuning.reset_scale(self.state)  # a poor start can shrink it, and it is slow to recover
+            aim = climb(self.data, self.state, self.rng)
+            self.aim = aim if pays(aim, self.path) else None
+        if self.aim:  # among so many items, paths are too short to move the people far
+            gap = 0.8 * self.path.scale[SHARED : SHARED + len(self.state.ability)]
+            self.extras.append((1, partial(redraw_abilities, gap=gap)))
 
     def warm_up(self, sweeps: int) -> None:
         """Find the posterior, and tune the moves, ever more finely. Then they stay fixed."""
@@ -144,11 +170,16 @@ class Chain:
         self.face_the_right_way(part(0.06))
         self.stage(part(0.1), rate=0.6, redraw_sketch=True)
         self.face_the_right_way(part(0.06))  # again, as the chain may only now have chosen a side
-        self.find_peaks()
+        self.take_short_cuts()
         self.stage(part(0.1), rate=0.6, redraw_sketch=True)
-        self.find_peaks()
+        self.take_short_cuts()
         self.stage(part(0.2), rate=0.4, redraw_sketch=True)
+        self.take_short_cuts()
         self.stage(part(0.24), rate=0.3, redraw_sketch=False)
+        if self.aim:
+            self.extras.append((COLLAPSE_EVERY, partial(collapse, aim=self.aim)))
+        if sweeps >= 100:  # a hasty fit would not repay the work
+            self.lattice = lay_lattice(self.data, self.state)
         self.run(part(0.1), rate=0.15)
         self.state.key_total[:] = 0
         self.trace.clear()

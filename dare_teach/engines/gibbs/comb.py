@@ -1,113 +1,141 @@
-"""Judging a change to one item with all the abilities summed out.
+"""One item's likelihood with all the abilities summed out, for ``jumps``.
 
 The sum is exact. Lay a comb of evenly spaced values through each person's present ability. Which
 tooth the person sits on is then a discrete unknown, to be summed out and drawn again afterwards.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import softmax
 
-from dare_teach.engines import Problem
-from dare_teach.engines.gibbs.arithmetic import ONE, ZERO, f32, log, normal
+from dare_teach.engines.gibbs.arithmetic import ONE, ZERO, exp, f32, log, normal
 from dare_teach.engines.gibbs.compiling import fast, on_disk
-from dare_teach.engines.gibbs.data import MANY, leans
-from dare_teach.engines.gibbs.likelihood import INTERCEPT, MISSES, SLOPE, chance_wrong
+from dare_teach.engines.gibbs.data import Data
+from dare_teach.engines.gibbs.item_curve import THRESHOLD, Curve, curve_of
+from dare_teach.engines.gibbs.likelihood import chance_wrong, slope_from
+from dare_teach.engines.gibbs.state import LOG_SLOPE, LOGIT_GUESS, State
+from dare_teach.engines.starts import draw_option
 
 TEETH, GAP = 16, 0.5
 
 
-class Crowd(NamedTuple):
-    """The answers, item by item."""
-
-    first: np.ndarray  # (item + 1,) where each item's answers begin
-    person: np.ndarray
-    answer: np.ndarray
-    lean: np.ndarray
-    crowded: np.ndarray  # the items with many answers
+class Comb(NamedTuple):
+    teeth: np.ndarray  # (person, tooth)
+    weight: np.ndarray  # (person, tooth) each tooth's probability
 
 
-class Offer(NamedTuple):
-    """A value for every item."""
+class Tally(NamedTuple):
+    """One item's answers in groups, sorted by option. A group may be a single answer."""
 
-    curves: np.ndarray  # (3, item) as in `Room.curves`
-    key: np.ndarray
-
-
-def make_crowd(problem: Problem) -> Crowd:
-    answered, order = problem.counts.sum(axis=1), np.argsort(problem.item, kind="stable")
-    return Crowd(
-        first=np.concatenate([[0], answered.cumsum()]),
-        person=problem.person[order].astype(np.uint32),
-        answer=problem.answer[order].astype(np.int32),
-        lean=leans(problem)[order],
-        crowded=np.flatnonzero(answered >= MANY),
-    )
+    first: np.ndarray  # (option + 1,) where each option's groups begin
+    size: np.ndarray  # (group,)
+    wrong: np.ndarray  # (group,) the chance of a wrong answer
+    by_key: np.ndarray  # (option,) each key's probability
 
 
-def lay_comb(ability: np.ndarray) -> np.ndarray:
-    """Each person's teeth (person, tooth). The comb is the same from any one of its teeth."""
-    lowest = ability - GAP * ((ability / GAP + TEETH / 2) % TEETH // 1)
-    return (lowest[:, None] + GAP * np.arange(TEETH)).astype(np.float32)
+def lay_comb(values: np.ndarray, teeth: int, gap: float) -> np.ndarray:
+    """A comb through each value (value, tooth). It is the same from any one of its teeth."""
+    lowest = values - gap * ((values / gap + teeth / 2) % teeth // 1)
+    return lowest.astype(f32)[:, None] + gap * np.arange(teeth, dtype=f32)
 
 
 @fast
-def chance_at(crowd: Crowd, n: int, items: Offer, j: int, ability: f32) -> f32:
-    """The chance that answer n is right, or wrong, as it is. Its item is j."""
-    z = items.curves[SLOPE, j] * ability - items.curves[INTERCEPT, j]
-    wrong = chance_wrong(normal(z)[0], items.curves[MISSES, j] * crowd.lean[n])
-    return ONE - wrong if crowd.answer[n] == items.key[j] else wrong
+def shape_of(data: Data, curve: Curve) -> tuple[f32, f32, f32]:
+    """A curve's slope, its intercept, and the chance that a guess misses."""
+    slope = slope_from(f32(curve[LOG_SLOPE]), f32(data.wobble))
+    intercept = f32(curve[THRESHOLD]) * np.sqrt(ONE + slope * slope)
+    return slope, intercept, ONE / (ONE + exp(f32(curve[LOGIT_GUESS])))
+
+
+@fast
+def chance_at(shape: tuple[f32, f32, f32], lean: f32, is_key: bool, ability: f32) -> f32:
+    """The chance that an answer is right, or wrong, as it is."""
+    slope, intercept, misses = shape
+    wrong = chance_wrong(normal(slope * ability - intercept)[0], misses * lean)
+    return ONE - wrong if is_key else wrong
 
 
 @on_disk
-def add_answers(crowd: Crowd, items: Offer, teeth: np.ndarray, weight: np.ndarray) -> None:
-    """Add the log-likelihood of each (person, tooth) to ``weight``."""
-    for j in range(len(items.key)):
-        for n in range(crowd.first[j], crowd.first[j + 1]):
-            i = crowd.person[n]
-            for t in range(teeth.shape[1]):
-                weight[i, t] += log(chance_at(crowd, n, items, j, teeth[i, t]))
+def add_answers(data: Data, s: State, teeth: np.ndarray, log_weight: np.ndarray) -> None:
+    """Add the log-likelihood of each (person, tooth)."""
+    n = 0
+    for j in range(len(s.key)):
+        shape = shape_of(data, curve_of(data, s.items, j))
+        for k in range(int(data.n_options[j])):
+            for _ in range(int(data.counts[k, j])):
+                i, lean, is_key = data.voter[n], data.voter_lean[n], k == s.key[j]
+                n += 1
+                for t in range(teeth.shape[1]):
+                    log_weight[i, t] += log(chance_at(shape, lean, is_key, teeth[i, t]))
 
 
-@on_disk
-def judge_offers(
-    crowd: Crowd,
-    old: Offer,
-    new: Offer,
-    teeth: np.ndarray,
-    weight: np.ndarray,
-    spare: np.ndarray,
-    needed: np.ndarray,
-    accepted: np.ndarray,
-) -> None:
-    """Accept each crowded item's offer if, abilities summed out, it gains what is ``needed``.
-
-    ``weight`` is each tooth's probability, and follows the offers that are accepted.
-    """
-    for c in range(len(crowd.crowded)):
-        j, gain = crowd.crowded[c], 0.0
-        if not needed[c] < np.inf:
-            continue
-        for n in range(crowd.first[j], crowd.first[j + 1]):
-            i, total = crowd.person[n], ZERO
-            for t in range(teeth.shape[1]):
-                before = chance_at(crowd, n, old, j, teeth[i, t])
-                spare[i, t] = weight[i, t] * (chance_at(crowd, n, new, j, teeth[i, t]) / before)
-                total += spare[i, t]
-            gain += math.log(total)
-        accepted[c] = gain > needed[c]
-        for n in range(crowd.first[j], crowd.first[j + 1] if accepted[c] else 0):
-            i, total = crowd.person[n], ZERO
-            for t in range(teeth.shape[1]):
-                total += spare[i, t]
-            for t in range(teeth.shape[1]):
-                weight[i, t] = spare[i, t] / total
-
-
-def weigh_teeth(crowd: Crowd, items: Offer, teeth: np.ndarray) -> np.ndarray:
-    """The posterior probability of each (person, tooth)."""
+def weigh_teeth(data: Data, s: State, teeth: np.ndarray) -> Comb:
     log_weight = -(teeth**2) / 2
-    add_answers(crowd, items, teeth, log_weight)
-    return softmax(log_weight, axis=1)
+    add_answers(data, s, teeth, log_weight)
+    return Comb(teeth, softmax(log_weight, axis=1))
+
+
+def redraw_abilities(data: Data, s: State, rng: Generator, gap: np.ndarray) -> None:
+    """Draw each ability from a comb with that person's own ``gap``.
+
+    Where the comb begins is left to chance, so that it is as likely from any one of its teeth.
+    """
+    steps = np.arange(TEETH) - rng.integers(TEETH, size=(len(gap), 1))
+    teeth = (s.ability[:, None] + gap[:, None] * steps).astype(f32)
+    s.ability[:] = teeth[
+        np.arange(len(teeth)), draw_option(weigh_teeth(data, s, teeth).weight, rng)
+    ]
+
+
+@fast
+def reweigh(data: Data, comb: Comb, j: int, curve: Curve, key: int, include: bool) -> None:
+    """Multiply the weights by the chances of item j's answers, or else divide those out."""
+    shape, n = shape_of(data, curve), data.first_voter[j]
+    for k in range(int(data.n_options[j])):
+        for _ in range(int(data.counts[k, j])):
+            i, lean, total = data.voter[n], data.voter_lean[n], ZERO
+            n += 1
+            for t in range(comb.teeth.shape[1]):
+                chance = chance_at(shape, lean, k == key, comb.teeth[i, t])
+                comb.weight[i, t] *= chance if include else ONE / chance
+                total += comb.weight[i, t]
+            for t in range(comb.teeth.shape[1]):
+                comb.weight[i, t] /= total
+
+
+@fast
+def tally_answers(data: Data, comb: Comb, j: int, curve: Curve, tally: Tally) -> None:
+    """Make each answer to item j a group. The weights must leave that item out."""
+    slope, intercept, misses = shape_of(data, curve)
+    for k in range(int(data.n_options[j])):
+        tally.first[k + 1] = tally.first[k] + np.uint64(data.counts[k, j])
+    for group in range(int(data.answered[j])):
+        n = data.first_voter[j] + group
+        i, guessing = data.voter[n], ZERO
+        for t in range(comb.teeth.shape[1]):
+            guessing += comb.weight[i, t] * normal(slope * comb.teeth[i, t] - intercept)[0]
+        tally.wrong[group] = chance_wrong(min(guessing, ONE), misses * data.voter_lean[n])
+
+
+@fast
+def fit_of(data: Data, log_split: np.ndarray, j: int, tally: Tally) -> float:
+    """The log-likelihood of a tally, with the key summed out. It fills ``tally.by_key``."""
+    n_options, by_key = int(data.n_options[j]), tally.by_key
+    all_wrong, largest, total = 0.0, -1e300, ZERO
+    for k in range(n_options):
+        if_wrong = if_right = 0.0
+        for group in range(tally.first[k], tally.first[k + 1]):
+            if_wrong += tally.size[group] * log(tally.wrong[group])
+            if_right += tally.size[group] * log(ONE - tally.wrong[group])
+        all_wrong += if_wrong
+        by_key[k] = data.log_key_prior[k, j] + log_split[k, j] + if_right - if_wrong
+        largest = max(by_key[k], largest)
+    for k in range(n_options):
+        gap = f32(by_key[k] - largest)
+        by_key[k] = exp(gap) if gap > f32(-20) else ZERO
+        total += f32(by_key[k])
+    for k in range(len(by_key)):
+        by_key[k] = by_key[k] / total if k < n_options else 0.0
+    return all_wrong + largest + log(total)

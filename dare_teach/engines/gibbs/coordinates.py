@@ -22,7 +22,6 @@ from dare_teach.engines.gibbs.likelihood import (
     INTERCEPT,
     MISSES,
     SLOPE,
-    gradient,
     loading_of,
     log_likelihood,
     slope_from,
@@ -126,46 +125,37 @@ def to_state(data: Data, room: Room, position: np.ndarray, s: State) -> None:
 
 @pasted
 def log_posterior(
-    data: Data, room: Room, log_split: np.ndarray, sketch: np.ndarray, position: np.ndarray
+    data: Data,
+    room: Room,
+    log_split: np.ndarray,
+    sketch: np.ndarray,
+    position: np.ndarray,
+    force: np.ndarray,
 ) -> float:
-    """The log density at a position. Each item's part is its ``evidence`` plus ``item_prior``."""
+    """The log density at a position. Its gradient goes into ``force``."""
     density = place_unknowns(data, room, sketch, position)
-    return density + log_likelihood(data, room, log_split) + population_prior(data, position)
-
-
-@pasted
-def find_force(
-    data: Data, room: Room, sketch: np.ndarray, position: np.ndarray, force: np.ndarray
-) -> None:
-    """After ``log_posterior``: put its gradient into ``force``."""
-    gradient(data, room)
+    density += log_likelihood(data, room, log_split, True)
     carry_back(data, room, sketch, position, force)
-    finish_population(data, position, force)
+    return density + add_population_prior(data, position, force)
 
 
 @jit
-def population_prior(data: Data, position: np.ndarray) -> float:
-    """The log prior of the first four coordinates. It is NaN for a sigma below 0."""
+def add_population_prior(data: Data, position: np.ndarray, force: np.ndarray) -> float:
+    """The log prior of the first four coordinates, which is NaN for a sigma below 0.
+
+    Its gradient is added to ``force``, in which so far a sigma's part is that on its log.
+    """
     density = 0.0
     for n in range(SHARED):
         held = np.float64(position[n])
-        if n < SIGMA_A:
-            density += own_prior(data, n, held)[0]
-        else:  # log(sigma) moves 1 / tanh(held) times as fast as `held`
-            density += own_prior(data, n, math.log(math.sinh(held)))[0] - math.log(math.tanh(held))
+        height, rise = own_prior(data, n, held if n < SIGMA_A else math.log(math.sinh(held)))
+        density += height
+        force[n] += rise
+        if n >= SIGMA_A:
+            pace = math.tanh(held)  # log(sigma) moves 1 / pace times as fast as `held`
+            density -= math.log(pace)
+            force[n] = (force[n] - 1) / pace + pace
     return density
-
-
-@jit
-def finish_population(data: Data, position: np.ndarray, force: np.ndarray) -> None:
-    """Add the gradient of ``population_prior``. So far, a sigma's force is that on its log."""
-    for n in range(SHARED):
-        held = np.float64(position[n])
-        if n < SIGMA_A:
-            force[n] += own_prior(data, n, held)[1]
-        else:
-            on_log = force[n] + own_prior(data, n, math.log(math.sinh(held)))[1]
-            force[n] = (on_log - 1) / math.tanh(held) + math.tanh(held)
 
 
 @fast

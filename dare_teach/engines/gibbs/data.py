@@ -2,7 +2,8 @@
 
 People who gave the same answer to the same item are dealt into *bundles* of one size. A bundle is
 a column of ``Data.person``. So every loop over answers runs along a row, which is long however few
-answers an item has, and the processor can take many bundles at once.
+answers an item has, and the processor can take many bundles at once. Items are taken a *block* at
+a time, so that the work on them stays in the processor's cache however large the test is.
 """
 
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from dare_teach.model import Model
 MANY = 50  # an item with this many answers is *crowded*, and gets moves of its own
 BUNDLE_COST = 2.5  # the work that a bundle adds, counted in answers
 ITEM_COST = 6  # and that an item adds
+BLOCK = 1024  # bundles, roughly
 
 
 class Data(NamedTuple):
@@ -22,21 +24,25 @@ class Data(NamedTuple):
 
     person: np.ndarray  # (place, bundle) who gave each answer
     lean: np.ndarray  # (place, bundle) see `leans`; 0 for an empty place
-    by_person: np.ndarray  # (answer,) positions in those two, flattened, sorted by person
-    person_first: np.ndarray  # (person + 1,) where each person's part of `by_person` begins
     bundle_item: np.ndarray  # (bundle,)
     bundle_option: np.ndarray  # (bundle,)
+    first_bundle: np.ndarray  # (block + 1,) where each block's bundles begin,
+    first_item: np.ndarray  # (block + 1,) and its items
+    voter: np.ndarray  # (answer,) the people again, by item and then by option
+    voter_lean: np.ndarray  # (answer,) in the same order
+    first_voter: np.ndarray  # (item,) where each item's begin
     n_options: np.ndarray  # (item,)
     counts: np.ndarray  # (option, item)
     answered: np.ndarray  # (item,)
     log_key_prior: np.ndarray  # (option, item)
     lured: np.ndarray  # (item,) whether the item has its own guess shares
     any_lured: bool
-    trades: int  # turns in a sweep, for `trades`
-    redraws: int  # and for `redraws`
+    turns: int  # of `offers`, in a sweep
+    stretches: int
     prior: np.ndarray  # (5, 2) the location and scale of each population parameter's prior
     uniform_sigmas: bool
     alpha_key: float
+    ceiling: float
     wobble: float  # 1 / ceiling ** 2
 
 
@@ -56,32 +62,39 @@ def bundle_size(counts: np.ndarray) -> int:
     return int(sizes[np.argmin(bundles * (sizes + BUNDLE_COST))])
 
 
+def make_blocks(bundles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each block's first item, and ``bundles`` (item, option) with empty ones to round it off."""
+    by_item = bundles.sum(axis=1)
+    _, first_item = np.unique((by_item.cumsum() - by_item) // BLOCK, return_index=True)
+    spare = -np.add.reduceat(by_item, first_item) % 16
+    first_item = np.append(first_item, len(bundles))
+    padded = bundles.copy()
+    padded[first_item[1:] - 1, -1] += spare
+    return first_item, padded
+
+
 def make_data(problem: Problem, model: Model) -> Data:
     size, votes = bundle_size(problem.counts), problem.counts.ravel()
     bundles = np.ceil(votes / size).astype(int)  # for each cell of the (item, option) table
-    cell_of_bundle = np.repeat(np.arange(len(votes)), bundles)
-    cell_of_bundle = np.pad(cell_of_bundle, (0, -len(cell_of_bundle) % 16))  # with empty bundles
+    first_item, padded = make_blocks(bundles.reshape(problem.counts.shape))
+    cell_of_bundle = np.repeat(np.arange(len(votes)), padded.ravel())
     bundle_item, bundle_option = np.divmod(cell_of_bundle, problem.counts.shape[1])
 
     # Deal each cell's answers round its bundles like cards. Each cell's pack is first cut at a
-    # different place, because a row that held the same person again and again would be slow.
+    # different place, because a row that held the same person again and again would be slow. For
+    # that reason too, the empty places name one person after another.
     order = np.argsort(problem.cell, kind="stable")
     cell = problem.cell[order]
     card = (np.arange(len(order)) + 7 * cell) % votes[cell]
     place, own_bundle = np.divmod(card, bundles[cell])
-    bundle = (bundles.cumsum() - bundles)[cell] + own_bundle
-    person = np.zeros((size, len(cell_of_bundle)), np.uint32)
-    lean = np.zeros(person.shape, np.float32)
+    bundle = (padded.cumsum() - padded.ravel())[cell] + own_bundle
+    lean = np.zeros((size, len(cell_of_bundle)), np.float32)
+    person = np.arange(lean.size, dtype=np.uint32).reshape(lean.shape) % problem.n_people
     person[place, bundle] = problem.person[order]
     lean[place, bundle] = leans(problem)[order]
 
-    filled = np.flatnonzero(lean)
-    by_person = filled[np.argsort(person.ravel()[filled], kind="stable")]
-    person_ends = np.bincount(problem.person, minlength=problem.n_people).cumsum()
-
-    # Many answers to an item make its ridge thin. With many items, some keys are slow to settle.
-    many_people = len(problem.answer) > 1000 * len(problem.n_options)
-    many_items = len(problem.n_options) > 1000 and len(problem.answer) > 20 * len(problem.n_options)
+    answered = problem.counts.sum(axis=1)
+    many_items = len(answered) > 1000 and len(order) > 100_000  # some keys will be slow to settle
     lured = model.lures & (problem.n_options > 2)
     prior = [
         model.mu_log_discrimination,
@@ -93,21 +106,25 @@ def make_data(problem: Problem, model: Model) -> Data:
     return Data(
         person=person,
         lean=lean,
-        by_person=by_person.astype(np.uint32),
-        person_first=np.append(0, person_ends).astype(np.uint32),
         bundle_item=bundle_item.astype(np.uint32),
         bundle_option=bundle_option.astype(np.uint32),
+        first_bundle=np.searchsorted(bundle_item, first_item).astype(np.uint64),
+        first_item=first_item.astype(np.uint64),
+        voter=problem.person[order].astype(np.uint32),
+        voter_lean=lean[place, bundle],
+        first_voter=answered.cumsum() - answered,
         n_options=problem.n_options.astype(np.float32),
         counts=np.array(problem.counts.T, np.float32, order="C"),
-        answered=problem.counts.sum(axis=1).astype(np.float32),
+        answered=answered.astype(np.float32),
         log_key_prior=np.array(problem.log_key_prior.T, float, order="C"),
         lured=lured,
         any_lured=bool(lured.any()),
-        trades=6 if many_people or many_items else 2,
-        redraws=6 if many_items else 1,
+        turns=4 if many_items else 2 if lured.any() else 1,
+        stretches=3 if many_items and problem.n_people < 200 else 1,
         prior=np.array(prior, float),
         uniform_sigmas=model.sigma_prior == "uniform",
         alpha_key=float(model.alpha_key),
+        ceiling=float(model.ceiling),
         wobble=model.ceiling**-2.0,
     )
 

@@ -13,7 +13,6 @@ from dare_teach.engines.gibbs.arithmetic import f32
 from dare_teach.engines.gibbs.compiling import fast, jit, pasted
 from dare_teach.engines.gibbs.coordinates import (
     SHARED,
-    find_force,
     item_parts,
     log_posterior,
     population_in,
@@ -25,7 +24,8 @@ from dare_teach.engines.gibbs.likelihood import SLOPE, loading_of
 from dare_teach.engines.gibbs.metropolis import accept, overwrite, tuned
 from dare_teach.engines.gibbs.state import SIGMA_A, Room, State
 
-STEP, N_STEPS, STRETCH_STEP, ALPHA_STEP = 0, 1, 2, 3  # the entries of `Path.settings`
+# The entries of `Path.settings`. For the last two, see `population.stretch`.
+STEP, N_STEPS, STRETCH_STEP, ALPHA_STEP, MU_PACE, SIGMA_PACE = range(6)
 PATHS_ACCEPTED = 0.8  # the share that warm-up aims for
 SHORT_PUSH = 0.82
 
@@ -43,6 +43,8 @@ class Path(NamedTuple):
     shared_scale: np.ndarray  # (4, 4) both at once, for the population
     settings: np.ndarray
     squared_force: np.ndarray  # warm-up's notes, summed over sweeps: see `take_notes`
+    squared_change: np.ndarray  # of the force, from one sweep to the next
+    last_force: np.ndarray
     crossed_force: np.ndarray  # (3, item) in the order of `shear`
     shared_force: np.ndarray  # (4, 4)
     sketch_notes: np.ndarray  # (4, 2, item)
@@ -60,8 +62,7 @@ def glide(data: Data, s: State, room: Room, path: Path, rng: Generator, rate: fl
 
     start = end = -np.inf
     for n in range(n_steps + 1):
-        density = log_posterior(data, room, s.log_split, path.sketch, path.position)
-        find_force(data, room, path.sketch, path.position, path.force)
+        density = log_posterior(data, room, s.log_split, path.sketch, path.position, path.force)
         if n == 0:
             start = density - kinetic_energy(path)
             remember_keys(s, room)
@@ -103,7 +104,10 @@ def remember_keys(s: State, room: Room) -> None:
 def take_notes(room: Room, path: Path) -> None:
     """Add up what ``tuning`` needs to know of the position that was last evaluated."""
     for n in range(len(path.force)):
-        path.squared_force[n] += path.force[n] * path.force[n]
+        force, change = path.force[n], path.force[n] - path.last_force[n]
+        path.squared_force[n] += force * force
+        path.squared_change[n] += change * change
+        path.last_force[n] = force
     for m in range(SHARED):
         for n in range(SHARED):
             path.shared_force[m, n] += path.force[m] * path.force[n]

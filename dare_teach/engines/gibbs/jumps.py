@@ -1,95 +1,92 @@
-"""Jumps between the possible keys of an item that many people answered.
+"""Jumps to a far curve, or another key, for an item that many people answered.
 
-Two things trap a chain there. Each key has its own narrow peak of item parameters, which no blind
-proposal hits; so we propose from a fit to each peak (see ``peaks``). And the abilities have
-adapted to the present key, and vouch for it; so we sum them out (see ``comb``).
+Two things trap a chain there. The abilities have adapted to the present curve and key, and vouch
+for them; so we sum them out (see ``comb``). And each key has its own thin ridge of curves, which a
+blind proposal seldom hits; so we walk for hundreds of steps on a cheap, rough likelihood (see
+``bins``). The walk's end is judged by the true likelihood over the rough one, which is exact.
 """
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import expit
 
-from dare_teach.engines.gibbs.comb import Crowd, Offer, judge_offers, lay_comb, weigh_teeth
-from dare_teach.engines.gibbs.data import Data
-from dare_teach.engines.gibbs.peaks import Peaks, find_peaks, prior_at, raw_to_slope
+from dare_teach.engines.gibbs.bins import Bins, fill_bins, make_bins, tally_bins
+from dare_teach.engines.gibbs.comb import (
+    GAP,
+    TEETH,
+    Comb,
+    Tally,
+    fit_of,
+    lay_comb,
+    reweigh,
+    tally_answers,
+    weigh_teeth,
+)
+from dare_teach.engines.gibbs.compiling import on_disk, pasted
+from dare_teach.engines.gibbs.data import MANY, Data
+from dare_teach.engines.gibbs.item_curve import Curve, curve_of, curve_prior, put_curve
+from dare_teach.engines.gibbs.metropolis import accept, pick
 from dare_teach.engines.gibbs.priors import MAX_LOG_SLOPE
-from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, LOGIT_GUESS, State
-from dare_teach.engines.starts import draw_option
+from dare_teach.engines.gibbs.state import LOG_SLOPE, State
+from dare_teach.engines.gibbs.trades import propose_step
 
-OFFERS = 6  # to each item, for one laying of the comb
-DEGREES = 4  # of the Student t proposal: heavy tails forgive a poor fit
-
-
-def as_offer(data: Data, items: np.ndarray, key: np.ndarray) -> Offer:
-    slope = raw_to_slope(data, items[LOG_SLOPE])
-    curves = [slope, slope * items[DIFFICULTY], expit(-items[LOGIT_GUESS])]
-    return Offer(np.array(curves, np.float32), key)
+ANSWERS_A_STEP, FEWEST_STEPS, MOST_STEPS = 10, 20, 600
 
 
-def survey(data: Data, crowd: Crowd, s: State) -> Peaks:
-    """Find the peaks, going by the present state."""
-    teeth = lay_comb(s.ability)
-    weight = weigh_teeth(crowd, as_offer(data, s.items, s.key), teeth)
-    return find_peaks(data, crowd, s, teeth, weight)
+def jump(data: Data, s: State, rng: Generator, greedy: bool = False) -> None:
+    """Offer each crowded item a new curve, and draw its key. Then draw the abilities again.
 
-
-def jump(data: Data, crowd: Crowd, s: State, peaks: Peaks, rng: Generator, greedy: bool) -> None:
-    """Offer each crowded item keys and curves from its peaks. Then draw the abilities again.
-
-    An exact jump seldom rescues an item that strayed far from every peak at the start. So early in
-    warm-up the jump is ``greedy``: the posterior's height alone decides.
+    Far from the posterior, small errors of the rough likelihood can refuse a great gain. So early
+    in warm-up the jump is ``greedy``, and takes whatever the walk finds.
     """
-    rows = crowd.crowded
-    keys, points = propose(data, rows, peaks, rng)
-    keys[:, 0], points[:, 0] = s.key[rows], s.items[:, rows].T  # offer 0 is the present state
-    points[:, 0, DIFFICULTY] *= raw_to_slope(data, points[:, 0, LOG_SLOPE])
-    merit = prior_at(points, data, rows, s).height  # all that counts beside the answers
-    merit += (data.log_key_prior + s.log_split)[keys, rows[:, None]]
-    if not greedy:
-        merit -= log_proposal(data, rows, peaks, keys, points)
-    points[..., DIFFICULTY] /= raw_to_slope(data, points[..., LOG_SLOPE])
-
-    teeth = lay_comb(s.ability)
-    weight = weigh_teeth(crowd, as_offer(data, s.items, s.key), teeth)
-    spare = np.empty_like(weight)
-    for n in range(1, 1 + OFFERS):
-        items, key = s.items.copy(), s.key.copy()
-        items[:, rows], key[rows] = points[:, n].T, keys[:, n]
-        needed = merit[:, 0] - merit[:, n] - rng.standard_exponential(len(rows))
-        if n > 1:  # an offer is dear to judge, so the later ones must change the key
-            needed[keys[:, n] == s.key[rows]] = np.inf
-        old, new = as_offer(data, s.items, s.key), as_offer(data, items, key)
-        accepted = np.zeros(len(rows), bool)
-        judge_offers(crowd, old, new, teeth, weight, spare, needed, accepted)
-        moved = rows[accepted]
-        s.items[:, moved], s.key[moved] = items[:, moved], key[moved]
-        merit[accepted, 0] = merit[accepted, n]
-    s.ability[:] = teeth[np.arange(len(teeth)), draw_option(weight, rng)]
+    comb = weigh_teeth(data, s, lay_comb(s.ability, TEETH, GAP))
+    n_options, (size, wrong) = len(data.counts), np.ones((2, int(data.answered.max())), np.float32)
+    tally = Tally(np.zeros(n_options + 1, np.uint64), size, wrong, np.zeros(n_options))
+    jump_items(data, s, comb, tally, make_bins(n_options), rng, greedy)
 
 
-def propose(
-    data: Data, rows: np.ndarray, peaks: Peaks, rng: Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Keys by (crowded item, offer), and for each a point near that key's peak."""
-    shape = len(rows), 1 + OFFERS
-    keys = draw_option(np.repeat(peaks.share[:, None], shape[1], axis=1), rng)
-    own = np.arange(len(rows))[:, None], keys
-    z = rng.standard_normal((*shape, 3))
-    z[..., LOGIT_GUESS] *= data.lured[rows, None]
-    z *= np.sqrt(DEGREES / rng.chisquare(DEGREES, (*shape, 1)))
-    points = peaks.point[own] + (peaks.factor[own] @ z[..., None])[..., 0]
-    points[..., LOG_SLOPE] = points[..., LOG_SLOPE].clip(-MAX_LOG_SLOPE, MAX_LOG_SLOPE)
-    return keys, points
+@on_disk
+def jump_items(
+    data: Data, s: State, comb: Comb, tally: Tally, bins: Bins, rng: Generator, greedy: bool
+) -> None:
+    for j in range(len(s.key)):
+        if data.answered[j] < MANY:
+            continue
+        old = curve_of(data, s.items, j)
+        reweigh(data, comb, j, old, s.key[j], False)
+        fill_bins(data, comb, j, bins)
+        new, rough_gain = walk(data, s, j, old, bins, rng)
+
+        tally_answers(data, comb, j, old, tally)
+        old_fit, key = fit_of(data, s.log_split, j, tally), pick(tally.by_key, rng)
+        tally_answers(data, comb, j, new, tally)
+        gain = fit_of(data, s.log_split, j, tally) - old_fit
+        if greedy or accept(gain - rough_gain, rng):
+            put_curve(data, s.items, j, new)
+            key = pick(tally.by_key, rng)
+        s.key[j] = key
+        reweigh(data, comb, j, curve_of(data, s.items, j), key, True)
+    for i in range(len(s.ability)):
+        s.ability[i] = comb.teeth[i, pick(comb.weight[i], rng)]
 
 
-def log_proposal(
-    data: Data, rows: np.ndarray, peaks: Peaks, keys: np.ndarray, points: np.ndarray
-) -> np.ndarray:
-    """The log density with which ``propose`` gives these keys and points."""
-    own = np.arange(len(rows))[:, None], keys
-    factor, lured = peaks.factor[own], data.lured[rows, None]
-    z = np.linalg.solve(factor, (points - peaks.point[own])[..., None])[..., 0]
-    width = factor[..., 0, 0] * factor[..., 1, 1] * np.where(lured, factor[..., 2, 2], 1)
-    dimensions = 2 + lured
-    tails = (DEGREES + dimensions) / 2 * np.log1p((z**2).sum(axis=-1) / DEGREES)
-    return np.log(peaks.share[own] / width) - tails
+@pasted
+def walk(
+    data: Data, s: State, j: int, curve: Curve, bins: Bins, rng: Generator
+) -> tuple[Curve, float]:
+    """Metropolis steps on the rough posterior. Returns the end, and its gain in likelihood."""
+    first_fit = fit = rough_fit(data, s, j, curve, bins)
+    prior = curve_prior(data, s.population, j, curve)
+    for _ in range(min(FEWEST_STEPS + int(data.answered[j] / ANSWERS_A_STEP), MOST_STEPS)):
+        new, gain = propose_step(data, s.population, j, curve, rng)
+        if gain > -np.inf and abs(new[LOG_SLOPE]) < MAX_LOG_SLOPE:
+            new_fit = rough_fit(data, s, j, new, bins)
+            new_prior = curve_prior(data, s.population, j, new)
+            if accept(gain + new_fit + new_prior - fit - prior, rng):
+                curve, fit, prior = new, new_fit, new_prior
+    return curve, fit - first_fit
+
+
+@pasted
+def rough_fit(data: Data, s: State, j: int, curve: Curve, bins: Bins) -> float:
+    tally_bins(data, j, curve, bins)
+    return fit_of(data, s.log_split, j, bins.tally)

@@ -8,7 +8,7 @@ at once.
 import numpy as np
 
 from dare_teach.engines.gibbs.arithmetic import ONE, ZERO, clip, exp, f32, log, normal
-from dare_teach.engines.gibbs.compiling import fast
+from dare_teach.engines.gibbs.compiling import fast, pasted
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, LOGIT_GUESS, Room
 
@@ -46,108 +46,122 @@ def set_curves(data: Data, room: Room, items: np.ndarray) -> None:
         curves[MISSES, j] = ONE / (ONE + exp(f32(items[LOGIT_GUESS, j])))
 
 
-@fast
-def log_likelihood(data: Data, room: Room, log_split: np.ndarray) -> float:
+@pasted
+def log_likelihood(data: Data, room: Room, log_split: np.ndarray, with_gradient: bool) -> float:
     """Of ``room.ability`` and ``room.curves``. It fills by_key, evidence and key_chance too."""
+    for i in range(len(room.ability)):
+        room.ability_gradient[i] = ZERO
+    whole = 0.0
+    for block in range(len(data.first_item) - 1):
+        weigh_answers(data, room, block)
+        whole += sum_out_keys(data, room, log_split, block)
+        if with_gradient:
+            add_gradient(data, room, block)
+    return whole
+
+
+@fast
+def weigh_answers(data: Data, room: Room, block: int) -> None:
+    """Each bundle's log-likelihood if its answer is right, and if it is wrong."""
     answers, bundles = room.for_answers, room.for_bundles
-    n_places, n_bundles = data.person.shape
+    first = data.first_bundle[block]
+    n_bundles = data.first_bundle[block + 1] - first
     for b in range(n_bundles):
-        j = data.bundle_item[b]
+        j = data.bundle_item[first + b]
         bundles[SLOPE, b] = room.curves[SLOPE, j]
         bundles[INTERCEPT, b] = room.curves[INTERCEPT, j]
         bundles[MISSES, b] = room.curves[MISSES, j]
         bundles[IF_RIGHT, b] = bundles[IF_WRONG, b] = ZERO
 
-    for n in range(n_places):
+    for n in range(len(data.person)):
         for b in range(n_bundles):
-            answers[ABILITY, n, b] = room.ability[data.person[n, b]]
+            answers[ABILITY, n, b] = room.ability[data.person[n, first + b]]
         for b in range(n_bundles):
             z = bundles[SLOPE, b] * answers[ABILITY, n, b] - bundles[INTERCEPT, b]
             guessing, density = normal(z)
-            wrong = chance_wrong(guessing, bundles[MISSES, b] * data.lean[n, b])
-            filled = ONE if data.lean[n, b] > ZERO else ZERO
-            bundles[IF_RIGHT, b] += filled * log(ONE - wrong)
-            bundles[IF_WRONG, b] += filled * log(wrong)
+            lean = data.lean[n, first + b]
+            wrong = chance_wrong(guessing, bundles[MISSES, b] * lean)
+            bundles[SPARE, b] = wrong
             answers[ODDS, n, b] = wrong / (ONE - wrong)  # the gradient needs these two
-            answers[HAZARD, n, b] = density / guessing
-
-    # Count every answer as wrong. Then, for each possible key, put right those that chose it.
-    by_key, evidence = room.by_key, room.evidence
-    n_options, n_items = by_key.shape
-    for k in range(n_options):
-        for j in range(n_items):
-            by_key[k, j] = data.log_key_prior[k, j] + log_split[k, j]
-    for j in range(n_items):
-        evidence[j] = 0.0
-    for b in range(n_bundles):
-        j = data.bundle_item[b]
-        evidence[j] += bundles[IF_WRONG, b]
-        by_key[data.bundle_option[b], j] += bundles[IF_RIGHT, b] - bundles[IF_WRONG, b]
-    return sum_out_keys(room)
+            answers[HAZARD, n, b] = (density if lean > ZERO else ZERO) / guessing
+        for b in range(n_bundles):
+            filled = ONE if answers[HAZARD, n, b] > ZERO else ZERO
+            bundles[IF_RIGHT, b] += filled * log(ONE - bundles[SPARE, b])
+            bundles[IF_WRONG, b] += filled * log(bundles[SPARE, b])
 
 
 @fast
-def sum_out_keys(room: Room) -> float:
-    """Add the log of the sum over keys to each item's evidence. The largest term is set aside."""
+def sum_out_keys(data: Data, room: Room, log_split: np.ndarray, block: int) -> float:
+    """Each item's evidence is the log of a sum over its keys. The largest term is set aside."""
     by_key, evidence, chance = room.by_key, room.evidence, room.key_chance
-    largest, total = room.for_items[0], room.for_items[1]
-    n_options, n_items = by_key.shape
-    for j in range(n_items):
-        largest[j] = -np.inf
-        total[j] = ZERO
-    for k in range(n_options):
-        for j in range(n_items):
+    bundles, largest, total = room.for_bundles, room.for_items[0], room.for_items[1]
+    first, start, stop = (
+        data.first_bundle[block],
+        data.first_item[block],
+        data.first_item[block + 1],
+    )
+
+    # Count every answer as wrong. Then, for each possible key, put right those that chose it.
+    for k in range(len(by_key)):
+        for j in range(start, stop):
+            by_key[k, j] = data.log_key_prior[k, j] + log_split[k, j]
+    for j in range(start, stop):
+        evidence[j], largest[j], total[j] = 0.0, -np.inf, ZERO
+    for b in range(data.first_bundle[block + 1] - first):
+        j = data.bundle_item[first + b]
+        evidence[j] += bundles[IF_WRONG, b]
+        by_key[data.bundle_option[first + b], j] += bundles[IF_RIGHT, b] - bundles[IF_WRONG, b]
+
+    for k in range(len(by_key)):
+        for j in range(start, stop):
             term = f32(by_key[k, j])
             largest[j] = term if term > largest[j] else largest[j]
-    for k in range(n_options):
-        for j in range(n_items):
+    for k in range(len(by_key)):
+        for j in range(start, stop):
             gap = f32(by_key[k, j] - largest[j])
             chance[k, j] = exp(gap) if gap > f32(-20) else ZERO
             total[j] += chance[k, j]
-    for k in range(n_options):
-        for j in range(n_items):
+    for k in range(len(by_key)):
+        for j in range(start, stop):
             chance[k, j] /= total[j]
-            by_key[k, j] += evidence[j]
     whole = 0.0
-    for j in range(n_items):
+    for j in range(start, stop):
         evidence[j] += np.float64(largest[j]) + log(total[j])
         whole += evidence[j]
     return whole
 
 
 @fast
-def gradient(data: Data, room: Room) -> None:
-    """After ``log_likelihood``: its gradient in ability, slope, intercept and log(misses)."""
+def add_gradient(data: Data, room: Room, block: int) -> None:
+    """The block's gradient in ability, slope, intercept and log(misses)."""
     answers, bundles = room.for_answers, room.for_bundles
     by_slope, by_intercept, by_misses = bundles[IF_RIGHT], bundles[IF_WRONG], bundles[SPARE]
-    n_places, n_bundles = data.person.shape
+    first = data.first_bundle[block]
+    n_bundles = data.first_bundle[block + 1] - first
     for b in range(n_bundles):
-        bundles[IS_KEY, b] = room.key_chance[data.bundle_option[b], data.bundle_item[b]]
+        k, j = data.bundle_option[first + b], data.bundle_item[first + b]
+        bundles[IS_KEY, b] = room.key_chance[k, j]
         by_slope[b] = by_intercept[b] = by_misses[b] = ZERO
 
-    for n in range(n_places):
-        by_ability = room.by_ability[n * n_bundles :]
+    by_ability = bundles[INTERCEPT]  # that row is free by now
+    for n in range(len(data.person)):
         for b in range(n_bundles):
             # As log(wrong) rises by 1, a wrong answer gains 1, and a right one loses the odds.
             is_key = bundles[IS_KEY, b]
             by_log_wrong = ONE - is_key - is_key * answers[ODDS, n, b]
-            by_log_wrong = by_log_wrong if data.lean[n, b] > ZERO else ZERO
             by_z = -by_log_wrong * answers[HAZARD, n, b]
-            by_misses[b] += by_log_wrong
+            by_misses[b] += by_log_wrong if answers[HAZARD, n, b] > ZERO else ZERO
             by_slope[b] += by_z * answers[ABILITY, n, b]
             by_intercept[b] -= by_z
             by_ability[b] = by_z * bundles[SLOPE, b]
-    for i in range(len(room.ability)):
-        own = ZERO
-        for n in range(data.person_first[i], data.person_first[i + 1]):
-            own += room.by_ability[data.by_person[n]]
-        room.ability_gradient[i] = own
+        for b in range(n_bundles):
+            room.ability_gradient[data.person[n, first + b]] += by_ability[b]
 
     total = room.curve_gradient
-    for j in range(total.shape[1]):
+    for j in range(data.first_item[block], data.first_item[block + 1]):
         total[SLOPE, j] = total[INTERCEPT, j] = total[MISSES, j] = ZERO
     for b in range(n_bundles):
-        j = data.bundle_item[b]
+        j = data.bundle_item[first + b]
         total[SLOPE, j] += by_slope[b]
         total[INTERCEPT, j] += by_intercept[b]
         total[MISSES, j] += by_misses[b]

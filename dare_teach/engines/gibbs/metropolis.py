@@ -15,6 +15,17 @@ def accept(log_ratio: float, rng: Generator) -> bool:
 
 
 @jit
+def pick(chances: np.ndarray, rng: Generator) -> int:
+    """Draw a position. The chances add up to 1, but for rounding."""
+    left, picked = rng.random(), 0
+    for n in range(len(chances)):
+        if left >= 0 and chances[n] > 0:
+            picked = n
+            left -= chances[n]
+    return picked
+
+
+@jit
 def tuned(step: float, log_ratio: float, target: float, rate: float) -> float:
     """Steer a step size toward a target share of accepted moves. After warm-up, ``rate`` is 0."""
     chance = math.exp(min(log_ratio, 0.0)) if log_ratio > -50 else 0.0

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from dare_teach.engines.gibbs.compiling import jit, pasted
 from dare_teach.engines.gibbs.data import Data
-from dare_teach.engines.gibbs.hamilton import ALPHA_STEP, STRETCH_STEP
+from dare_teach.engines.gibbs.hamilton import ALPHA_STEP, MU_PACE, SIGMA_PACE, STRETCH_STEP
 from dare_teach.engines.gibbs.likelihood import log_likelihood, set_curves
 from dare_teach.engines.gibbs.metropolis import accept, onward, overwrite, tuned
 from dare_teach.engines.gibbs.priors import MAX_LOG_SLOPE, prior_gain
@@ -66,35 +66,38 @@ def stretch(
 ) -> None:
     """Multiply abilities and difficulties by one factor, and divide the slopes by it.
 
-    But for the ceiling on slopes, no answer's chance would change.
+    Then no answer's chance would change. But the ceiling holds the steeper slopes back, so their
+    raw values must move further. Moving their mean and sigma, each at its own pace, nearly does it.
     """
     p, new = s.population, room.proposed
     change = settings[STRETCH_STEP] * (0.5 + rng.random())
     factor = math.exp(change)
     gain = (len(s.ability) + 1) * change  # the Jacobian, less what the items' prior cancels
-    for which, value in (
-        (MU_A, p[MU_A] - change),
-        (MU_B, p[MU_B] * factor),
-        (SIGMA_B, p[SIGMA_B] + change),
-    ):
-        gain += prior_gain(data, which, p[which], value)
+    moved = (
+        p[MU_A] - change * settings[MU_PACE],
+        p[MU_B] * factor,
+        p[SIGMA_A] - change * settings[SIGMA_PACE],
+        p[SIGMA_B] + change,
+    )
+    for which in range(len(moved)):
+        gain += prior_gain(data, which, p[which], moved[which])
+    narrowing = math.exp(moved[SIGMA_A] - p[SIGMA_A])
     for i in range(len(s.ability)):
         room.ability[i] = s.ability[i] * factor
         gain -= s.ability[i] * s.ability[i] * (factor * factor - 1) / 2
     for j in range(len(s.key)):
-        new[LOG_SLOPE, j] = s.items[LOG_SLOPE, j] - change
+        new[LOG_SLOPE, j] = moved[MU_A] + (s.items[LOG_SLOPE, j] - p[MU_A]) * narrowing
         new[DIFFICULTY, j] = s.items[DIFFICULTY, j] * factor
         new[LOGIT_GUESS, j] = s.items[LOGIT_GUESS, j]
         gain -= s.evidence[j] if abs(new[LOG_SLOPE, j]) < MAX_LOG_SLOPE else np.inf
     set_curves(data, room, new)
-    gain += log_likelihood(data, room, s.log_split)
+    gain += log_likelihood(data, room, s.log_split, False)
 
     accepted = accept(gain, rng)
     settings[STRETCH_STEP] = onward(settings[STRETCH_STEP], gain, accepted, rate)
     if accepted:
-        p[MU_A] -= change
-        p[MU_B] *= factor
-        p[SIGMA_B] += change
+        for which in range(len(moved)):
+            p[which] = moved[which]
         for i in range(len(s.ability)):
             s.ability[i] *= factor
         overwrite(s.items[LOG_SLOPE], new[LOG_SLOPE])

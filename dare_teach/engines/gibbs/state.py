@@ -45,14 +45,11 @@ class Room(NamedTuple):
     key_chance: np.ndarray  # (option, item)
     ability_gradient: np.ndarray  # (person,)
     curve_gradient: np.ndarray  # (3, item)
-    for_answers: np.ndarray  # (3, place, bundle)
-    by_ability: np.ndarray  # (place * bundle,) each answer's part of `ability_gradient`
-    for_bundles: np.ndarray  # (7, bundle)
+    for_answers: np.ndarray  # (3, place, bundle) of one block
+    for_bundles: np.ndarray  # (7, bundle) likewise
     for_items: np.ndarray  # (2, item)
     proposed: np.ndarray  # (3, item) a move's offer,
-    proposed_key: np.ndarray  # (item,) with its key,
     log_ratio: np.ndarray  # (item,) and what its Metropolis ratio needs beside the likelihood
-    own_fit: np.ndarray  # (item,) the log density that the offer is compared with
 
 
 def make_state(problem: Problem, data: Data, start: Values) -> State:
@@ -75,7 +72,7 @@ def make_state(problem: Problem, data: Data, start: Values) -> State:
 
 
 def make_room(data: Data, n_people: int) -> Room:
-    n_items = len(data.lured)
+    n_items, widest = len(data.lured), int(np.diff(data.first_bundle).max())
     return Room(
         ability=np.zeros(n_people, np.float32),
         curves=np.zeros((3, n_items), np.float32),
@@ -86,12 +83,9 @@ def make_room(data: Data, n_people: int) -> Room:
         key_chance=np.zeros(data.counts.shape, np.float32),
         ability_gradient=np.zeros(n_people, np.float32),
         curve_gradient=np.zeros((3, n_items), np.float32),
-        for_answers=np.zeros((3, *data.person.shape), np.float32),
-        by_ability=np.zeros(data.person.size, np.float32),
-        for_bundles=np.zeros((7, len(data.bundle_item)), np.float32),
+        for_answers=np.zeros((3, len(data.person), widest), np.float32),
+        for_bundles=np.zeros((7, widest), np.float32),
         for_items=np.zeros((2, n_items), np.float32),
         proposed=np.zeros((3, n_items)),
-        proposed_key=np.zeros(n_items, np.int64),
         log_ratio=np.zeros(n_items),
-        own_fit=np.zeros(n_items),
     )

@@ -10,10 +10,11 @@ from dare_teach.engines.gibbs.arithmetic import f32
 from dare_teach.engines.gibbs.compiling import jit, on_disk, pasted
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.hamilton import Path, glide
+from dare_teach.engines.gibbs.lattice import Lattice
 from dare_teach.engines.gibbs.likelihood import slope_from
 from dare_teach.engines.gibbs.metropolis import overwrite
+from dare_teach.engines.gibbs.offers import draw_keys, try_offers
 from dare_teach.engines.gibbs.population import draw_population, shift, stretch, walk_alpha
-from dare_teach.engines.gibbs.redraws import draw_keys, redraw_items, refresh
 from dare_teach.engines.gibbs.state import (
     DIFFICULTY,
     LOG_SLOPE,
@@ -23,18 +24,17 @@ from dare_teach.engines.gibbs.state import (
     Room,
     State,
 )
-from dare_teach.engines.gibbs.trades import trade_items
 
 
 @pasted
-def sweep(data: Data, s: State, room: Room, path: Path, rng: Generator, rate: float) -> None:
+def sweep(
+    data: Data, s: State, room: Room, path: Path, lattice: Lattice, rng: Generator, rate: float
+) -> None:
     """``s`` is the state, and ``rate`` is how fast the step sizes adapt: 0 after warm-up."""
-    refresh(data, s, room)  # the likelihood of each item, which the first moves compare with
-    if data.any_lured:
-        trade_items(data, s, room, rng)
-    redraw_items(data, s, room, rng)
+    try_offers(data, s, room, lattice, rng)
     shift(data, s, rng)
-    stretch(data, s, room, path.settings, rng, rate)
+    for _ in range(data.stretches):
+        stretch(data, s, room, path.settings, rng, rate)
     draw_population(data, s, rng)
     glide(data, s, room, path, rng, rate)
     draw_keys(s, rng)
@@ -48,6 +48,7 @@ def advance(
     s: State,
     room: Room,
     path: Path,
+    lattice: Lattice,
     rng: Generator,
     rate: float,
     trace: np.ndarray,
@@ -56,7 +57,7 @@ def advance(
     """Sweep, noting the population in ``trace`` each time, and some of the draws in ``rows``."""
     thin = len(trace) // max(len(rows), 1)
     for n in range(len(trace)):
-        sweep(data, s, room, path, rng, rate)
+        sweep(data, s, room, path, lattice, rng, rate)
         overwrite(trace[n], s.population)
         if len(rows) and (n + 1) % thin == 0:
             record(data, s, rows[n // thin])

@@ -4,17 +4,21 @@ It rests on one fact: over the posterior, the mean square of a gradient equals t
 A coordinate of curvature c is about 1 / sqrt(c) wide, so it should move in steps of that size.
 """
 
+from copy import deepcopy
+
 import numpy as np
 
 from dare_teach.engines import Problem
 from dare_teach.engines.gibbs.coordinates import SHARED
 from dare_teach.engines.gibbs.data import MANY, Data
-from dare_teach.engines.gibbs.hamilton import N_STEPS, STEP, Path
+from dare_teach.engines.gibbs.hamilton import MU_PACE, N_STEPS, SIGMA_PACE, STEP, Path
+from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, MU_A, MU_B, SIGMA_B, State
 
 DURATION = 3.5  # of a path, in which a coordinate can cross its posterior about once
-MOST_STEPS = 14
+MOST_STEPS, FEW_STEPS = 14, 4
 PAIRS = [(0, 1), (0, 2), (1, 2)]  # of an item's coordinates, in the order of `Path.shear`
 MEMORY = 4  # the earlier estimate counts as much as this many sweeps
+DOUBT = 4  # but as no more than this many times the new one
 
 
 def first_path(problem: Problem, data: Data) -> Path:
@@ -45,8 +49,10 @@ def first_path(problem: Problem, data: Data) -> Path:
         scale=scale.astype(np.float32),
         shear=np.zeros((3, n_items), np.float32),
         shared_scale=np.eye(SHARED, dtype=np.float32) / np.float32(np.sqrt(2 + n_items)),
-        settings=np.array([len(scale) ** -0.25, 8, (2 * problem.n_people) ** -0.5, 0.3]),
+        settings=np.array([len(scale) ** -0.25, 8, (2 * problem.n_people) ** -0.5, 0.3, 1, 0]),
         squared_force=np.zeros(len(scale)),
+        squared_change=np.zeros(len(scale)),
+        last_force=np.zeros(len(scale), np.float32),
         crossed_force=np.zeros((3, n_items)),
         shared_force=np.zeros((SHARED, SHARED)),
         sketch_notes=np.zeros((4, 2, n_items)),
@@ -55,19 +61,24 @@ def first_path(problem: Problem, data: Data) -> Path:
 
 def forget_notes(path: Path) -> None:
     path.squared_force[:] = path.crossed_force[:] = path.sketch_notes[:] = 0
-    path.shared_force[:] = 0
+    path.squared_change[:] = path.shared_force[:] = 0
 
 
 def learn_scales(data: Data, path: Path, sweeps: int, redraw_sketch: bool) -> None:
     """Fit the steps to the curvature that these sweeps met, and perhaps fit the sketch too."""
     first_item = len(path.scale) - 3 * len(data.lured)
-    earlier = np.linalg.inv(path.shared_scale @ path.shared_scale.T.astype(float))
-    curvature = (path.shared_force + MEMORY / 2 * earlier) / (sweeps + MEMORY / 2)
+    # Far from the posterior, a force is large but steady. Taken for curvature, it would shorten
+    # the steps just where they must be long. So only a force that varies counts in full.
+    varying = np.minimum(path.squared_force, 2 * path.squared_change)[:first_item] + 1e-9
+    assumed = np.linalg.inv(path.shared_scale @ path.shared_scale.T.astype(float))
+    seen = at_most(path.shared_force, varying[:SHARED])
+    earlier = at_most(assumed, DOUBT * (1 + varying[:SHARED] / sweeps))
+    curvature = (seen + MEMORY / 2 * earlier) / (sweeps + MEMORY / 2)
     path.shared_scale[:] = np.linalg.cholesky(np.linalg.inv(curvature))
 
     alone = slice(SHARED, first_item)  # the people move one by one
-    curvature = (path.squared_force[alone] + MEMORY / path.scale[alone] ** 2) / (sweeps + MEMORY)
-    path.scale[alone] = curvature**-0.5
+    earlier = np.minimum(path.scale[alone] ** -2, DOUBT * (1 + varying[alone] / sweeps))
+    path.scale[alone] = ((varying[alone] + MEMORY * earlier) / (sweeps + MEMORY)) ** -0.5
 
     # An item's three coordinates move together, by the Cholesky factor of their covariance.
     squares = path.squared_force[first_item:].reshape(3, -1)
@@ -82,6 +93,12 @@ def learn_scales(data: Data, path: Path, sweeps: int, redraw_sketch: bool) -> No
         crossed *= [widening[a] * widening[b] for a, b in PAIRS]
     scale[:], path.shear[:] = inverse_factor(diagonal, crossed)
     scale[2] *= data.lured
+
+
+def at_most(curvature: np.ndarray, limit: np.ndarray) -> np.ndarray:
+    """Scale a matrix's rows and columns down, until its diagonal is within the limit."""
+    factor = np.sqrt(limit / np.maximum(np.diag(curvature), limit))
+    return curvature * factor * factor[:, None]
 
 
 def earlier_curvature(scale: np.ndarray, shear: np.ndarray, lured: np.ndarray) -> np.ndarray:
@@ -121,7 +138,35 @@ def learn_sketch(path: Path, sweeps: int) -> np.ndarray:
     return np.vstack([widening, np.ones(old.shape[1])])
 
 
-def set_step(path: Path, step: float) -> None:
+def learn_paces(data: Data, s: State, path: Path) -> None:
+    """Fit a line to how fast each raw log slope must fall, for its slope to fall at pace 1."""
+    s = deepcopy(s)
+    reset_scale(s)
+    raw = s.items[LOG_SLOPE].clip(-10, 10)
+    pace = 1 + data.wobble * np.exp(2 * raw)
+    signal = 1 / (1 + data.wobble + np.exp(-2 * raw))  # the loading, squared
+    far = signal * s.items[DIFFICULTY] ** 2  # and the threshold
+    # Roughly how firmly the answers hold it: by the curve's steepness, and by its threshold.
+    weight = data.answered * np.exp(-far / 2) * (1 - signal) * (signal / 3 + far * (1 - signal))
+    weight /= pace**2
+    line = np.array([np.ones(len(raw)), raw - s.population[MU_A]])
+    curvature = (line * weight) @ line.T + np.eye(2)  # with a pull towards no extra pace
+    extra = np.linalg.solve(curvature, line @ (weight * (pace - 1)))
+    path.settings[MU_PACE], path.settings[SIGMA_PACE] = 1 + extra[0], extra[1]
+
+
+def reset_scale(s: State) -> None:
+    """Stretch the state until the abilities are as large as their prior expects."""
+    size = np.sqrt(np.mean(s.ability**2))
+    s.ability[:] /= size
+    s.items[DIFFICULTY] /= size
+    s.items[LOG_SLOPE] += np.log(size)
+    s.population[MU_B] /= size
+    s.population[MU_A] += np.log(size)
+    s.population[SIGMA_B] -= np.log(size)
+
+
+def set_step(path: Path, step: float, most_steps: int = MOST_STEPS) -> None:
     """Take as many steps of this size as a path needs."""
     path.settings[STEP] = step
-    path.settings[N_STEPS] = min(DURATION / step, MOST_STEPS)
+    path.settings[N_STEPS] = min(DURATION / step, most_steps)
