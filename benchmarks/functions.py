@@ -41,7 +41,7 @@ def data_jobs(exam: Exam, folder: Path) -> Jobs:
     """All that comes before a fit."""
     r, wide, long = exam.responses, exam.responses.to_wide(), exam.responses.to_frame()
     long.to_csv(folder / "answers.csv", index=False)
-    exam.key.to_csv(folder / "right.csv")
+    exam.key[long["item"].unique()].to_csv(folder / "right.csv")  # a long file omits the rest
     yield "read_responses", lambda: dt.read_responses(folder / "answers.csv")
     yield "read_key", lambda: read_key(folder / "right.csv", items=r.items)
     yield "from_long", lambda: dt.Responses.from_long(long)
@@ -96,12 +96,16 @@ def seconds_for(size: dict, flags: list[str], folder: Path) -> dict[str, float]:
     began = time.perf_counter()
     exam = dt.simulate(seed=11, lures=2.0, **size, **POPULATION)
     seconds = {"simulate": time.perf_counter() - began} | timed(data_jobs(exam, folder))
-    result, fitting, rest = timed_command(folder / "answers.csv", folder, *flags)
+    result, fitting, rest = timed_command(folder / "answers.csv", folder / "out", *flags)
     first = {
         "**fit**": fitting,
         "of which outside the sampler": fitting - result.attrs["seconds"],
         "the command, less its fit": rest,
     }
+    keyed = timed_command(
+        folder / "answers.csv", folder / "out", "--key", str(folder / "right.csv"), *flags
+    )
+    first["with a key, the command's fits"], first["and the rest of it"] = keyed[1:]
     return first | seconds | timed(fit_jobs(exam, result, folder))
 
 
@@ -115,8 +119,9 @@ if __name__ == "__main__":
     short, columns = ["--draws", parser.parse_args().draws], {}
     warnings.simplefilter("ignore")  # az.loo warns of so few draws
     with tempfile.TemporaryDirectory() as work:
-        seconds_for(dict(people=35, items=25), short, Path(work))  # to import and compile
-        for name, size in EXAMS.items():
+        seconds_for(dict(people=60, items=25), short, Path(work))  # to import and compile
+    for name, size in EXAMS.items():
+        with tempfile.TemporaryDirectory() as work:
             columns[name] = seconds_for(size, short if size["items"] > 25 else [], Path(work))
     print(pd.DataFrame(columns).to_markdown(floatfmt=".3f"))
     for name in ["blog", "sat12", "icar16", "fims"]:

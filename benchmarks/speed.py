@@ -4,7 +4,7 @@
 
 Each engine runs two chains of 2,000 draws (fewer on the exam, and for JAGS). Warm-up is counted,
 and compiling is not. An ESS is noisy, so the quick runs are repeated with several seeds. NUTS runs
-at a target_accept of 0.8 and of 0.9, which are quicker than our default.
+at a target_accept of 0.8, which is quicker than our default.
 """
 
 import sys
@@ -50,30 +50,27 @@ def compile_seconds(responses, model, engine: str) -> float:
 
 def main(cases: list[str], with_jags: bool) -> None:
     warnings.simplefilter("ignore", dt.ConvergenceWarning)
-    targets = {"gibbs": [None], "pymc": [0.8, 0.9], "numpyro": [0.8, 0.9]}
-    if with_jags:
-        targets |= {"jags": [None], "jags-literal": [None]}
+    nuts.TARGET_ACCEPT = nuts.TARGET_ACCEPT_AT_CLIFFS = 0.8
+    engines = ["gibbs", "pymc", "numpyro"] + (["jags", "jags-literal"] if with_jags else [])
     for case in cases:
         load, model, draws = CASES[case]
         responses, rates = load().responses, []
         print(f"\n{case}: {responses}\n")
         print("| engine | run s | ESS | ESS/s | gibbs is | ESS/s, all | divergences |")
         print("|---|--:|--:|--:|--:|--:|--:|")
-        for engine in targets:
+        for engine in engines:
             compiling = compile_seconds(responses, model, engine)
-            for target in targets[engine]:
-                if target:
-                    nuts.TARGET_ACCEPT = nuts.TARGET_ACCEPT_AT_CLIFFS = target
-                length = 500 if "jags" in engine else draws
-                seeds = 6 if engine == "gibbs" else 1
-                row = measure(responses, model, engine, length, seeds, compiling)
-                seconds, ess, least, diverged = row
-                rates.append(ess / seconds)
-                print(
-                    f"| {engine} {target or ''} | {seconds:.1f} | {ess:.0f} | {rates[-1]:.1f} "
-                    f"| {rates[0] / rates[-1]:.0f}× | {least / seconds:.1f} | {diverged:.0f} |",
-                    flush=True,
-                )
+            length = 500 if "jags" in engine else draws
+            seeds = 1 if "jags" in engine or case == "exam" else 3
+            seeds = 8 if engine == "gibbs" else seeds
+            row = measure(responses, model, engine, length, seeds, compiling)
+            seconds, ess, least, diverged = row
+            rates.append(ess / seconds)
+            print(
+                f"| {engine} | {seconds:.1f} | {ess:.0f} | {rates[-1]:.1f} "
+                f"| {rates[0] / rates[-1]:.1f}× | {least / seconds:.1f} | {diverged:.0f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from scipy.special import entr, softmax
 
 from dare_teach.accepted import find_accepting
 from dare_teach.engines import Values
-from dare_teach.likelihood import chance_of_answer, chance_of_guessing, guess_shares
+from dare_teach.likelihood import chance_of_guessing, guess_shares, mean_chances
 from dare_teach.options import UNSEEN
 from dare_teach.responses import Key, by_position
 from dare_teach.result import curve_draws, leanings_of, responses_of
@@ -202,7 +202,6 @@ def _curves(
     if usual is None:
         shares = guess_shares(is_key, True, counts, draws["guess"][:, j], draws["alpha_wrong"])
     else:
-        shares = usual[None, j, : len(counts)]
+        shares = np.broadcast_to(usual[j, : len(counts)], is_key.shape)
     guessing = chance_of_guessing(ability, difficulty, discrimination)  # (draw, ability)
-    chance = chance_of_answer(guessing[:, None, :], shares[:, :, None], is_key[:, :, None])
-    return chance.mean(axis=0)
+    return mean_chances(guessing, shares, is_key)

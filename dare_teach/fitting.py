@@ -51,7 +51,7 @@ def fit(
         seed: The same seed gives the same draws.
         trust: The prior probability that each given answer is right. Below 1, the data can
             overrule the key, and ``key_table`` marks where they do. Try 0.9.
-        draws: Draws for each chain. Without it, ``"gibbs"`` runs until it has converged.
+        draws: Draws for each chain. Without it, the engine runs until it has converged.
         tune: Warm-up steps for each chain.
         chains: How many chains to run, in parallel.
         log_likelihood: Also keep each answer's log-likelihood, for ``az.loo`` and ``az.compare``.

@@ -27,6 +27,11 @@ def chance_of_answer(
     return guessing * share + (1 - guessing) * is_key
 
 
+def mean_chances(guessing: np.ndarray, shares: np.ndarray, is_key: np.ndarray) -> np.ndarray:
+    """``chance_of_answer`` by (option, ability), averaged over draws, which are the first axis."""
+    return (shares.T @ guessing + is_key.T @ (1 - guessing)) / len(guessing)
+
+
 def with_guesses(values: dict[str, np.ndarray], n_options: np.ndarray) -> dict[str, np.ndarray]:
     """Fill in the ``guess`` and ``alpha_wrong`` that a model without lures takes for granted."""
     shape = values["difficulty"].shape  # (..., item)

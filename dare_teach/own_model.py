@@ -9,6 +9,7 @@ import xarray as xr
 
 from dare_teach.checks import by_name, label_terms
 from dare_teach.engines import Draws, diagnostics
+from dare_teach.engines.keys import key_frequencies
 from dare_teach.engines.starts import draw_option
 from dare_teach.responses import Responses
 from dare_teach.result import build_result
@@ -153,8 +154,7 @@ def key_in(posterior: xr.Dataset, responses: Responses) -> tuple[np.ndarray, np.
             "The draws have neither 'key' nor 'key_probability'. If your model sums the key out, "
             "record one of them. If it takes the key as known, pass responses.with_key(key)."
         )
-    shares = [(key == option).mean(axis=1) for option in range(responses.n_options.max())]
-    return key, np.stack(shares, axis=-1)
+    return key, key_frequencies(key, responses.n_options)
 
 
 def read_drawn_key(posterior: xr.Dataset, responses: Responses) -> np.ndarray:

@@ -63,7 +63,8 @@ def complete_key(problem: Problem, draws: Draws, rng: np.random.Generator) -> Dr
     if draws.key_probability is not None:
         return draws
     if "key" in draws.posterior:
-        return replace(draws, key_probability=key_frequencies(problem, draws.posterior["key"]))
+        frequencies = key_frequencies(draws.posterior["key"], problem.n_options)
+        return replace(draws, key_probability=frequencies)
     n_chains, n_draws = draws.shape
     key = np.empty((n_chains, n_draws, len(problem.counts)), np.int16)
     mean = np.zeros((n_chains, *problem.counts.shape))
@@ -75,7 +76,7 @@ def complete_key(problem: Problem, draws: Draws, rng: np.random.Generator) -> Dr
     return replace(draws, posterior=draws.posterior | {"key": key}, key_probability=mean)
 
 
-def key_frequencies(problem: Problem, key: np.ndarray) -> np.ndarray:
+def key_frequencies(key: np.ndarray, n_options: np.ndarray) -> np.ndarray:
     """How often each chain held each key. Chains that froze on different keys show up here."""
-    options = range(problem.counts.shape[1])
+    options = range(n_options.max())
     return np.stack([(key == option).mean(axis=1) for option in options], axis=-1)

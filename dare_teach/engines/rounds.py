@@ -11,7 +11,7 @@ from dare_teach.engines.diagnostics import MIN_ESS, longer_run, problems
 from dare_teach.engines.keys import complete_key
 from dare_teach.model import POPULATION
 
-MAX_ROUNDS = 5
+MAX_ROUNDS = 10  # a chain can spend a whole round or two on an item's second peak
 AMPLE_ESS = 1.5 * MIN_ESS  # an ESS is itself an estimate, so do not stop at the bare minimum
 
 

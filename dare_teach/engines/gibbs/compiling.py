@@ -1,5 +1,6 @@
 """How the sampler is compiled with numba, and kept on disk."""
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable
@@ -46,15 +47,23 @@ def on_disk(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class CompileNotice(event.Listener):
-    """Says, once, why the first fit is slow to start."""
+    """Says, once, why the first fit is slow to start, and shortens that wait.
+
+    Compiling makes millions of small objects, and Python's search for garbage among them would
+    take seconds. So that search is put off until the outermost function is done.
+    """
 
     def __init__(self, wanted: bool) -> None:
         self.wanted = wanted
+        self.was_collecting: list[bool] = []  # for each function that is being compiled
 
     def on_start(self, _: event.Event) -> None:
         if self.wanted:
             print("Compiling the sampler. This first run takes longer.", file=sys.stderr)
         self.wanted = False
+        self.was_collecting.append(gc.isenabled())
+        gc.disable()
 
     def on_end(self, _: event.Event) -> None:
-        pass
+        if self.was_collecting and self.was_collecting.pop():
+            gc.enable()
