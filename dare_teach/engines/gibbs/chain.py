@@ -152,7 +152,8 @@ class Chain:
             self.extras.append((self.jump_every(), jump))
             jump(self.data, self.state, self.rng, greedy=True)
         if is_thin(self.data):
-            tuning.reset_scale(self.state)  # a poor start can shrink it, and it is slow to recover
+            if not self.data.uniform_sigmas:  # or else this could cross the prior's bound
+                tuning.reset_scale(self.state)  # a poor start shrinks it, and it is slow to recover
             aim = climb(self.data, self.state, self.rng)
             self.aim = aim if pays(aim, self.path) else None
         if self.aim:  # among so many items, paths are too short to move the people far

@@ -1,4 +1,4 @@
-"""One item's likelihood with all the abilities summed out, for ``jumps``.
+"""Combs through the abilities: to sum them out for ``jumps``, and to draw them again.
 
 The sum is exact. Lay a comb of evenly spaced values through each person's present ability. Which
 tooth the person sits on is then a discrete unknown, to be summed out and drawn again afterwards.
@@ -59,7 +59,7 @@ def chance_at(shape: tuple[f32, f32, f32], lean: f32, is_key: bool, ability: f32
 
 @on_disk
 def add_answers(data: Data, s: State, teeth: np.ndarray, log_weight: np.ndarray) -> None:
-    """Add the log-likelihood of each (person, tooth)."""
+    """Add the log-likelihood of each (person, tooth), up to a constant for each person."""
     n = 0
     for j in range(len(s.key)):
         shape = shape_of(data, curve_of(data, s.items, j))
@@ -67,8 +67,9 @@ def add_answers(data: Data, s: State, teeth: np.ndarray, log_weight: np.ndarray)
             for _ in range(int(data.counts[k, j])):
                 i, lean, is_key = data.voter[n], data.voter_lean[n], k == s.key[j]
                 n += 1
+                middle = log_weight[i, TEETH // 2]  # taken off, or long sums would lose digits
                 for t in range(teeth.shape[1]):
-                    log_weight[i, t] += log(chance_at(shape, lean, is_key, teeth[i, t]))
+                    log_weight[i, t] += log(chance_at(shape, lean, is_key, teeth[i, t])) - middle
 
 
 def weigh_teeth(data: Data, s: State, teeth: np.ndarray) -> Comb:

@@ -157,7 +157,7 @@ def learn_paces(data: Data, s: State, path: Path) -> None:
 
 def reset_scale(s: State) -> None:
     """Stretch the state until the abilities are as large as their prior expects."""
-    size = np.sqrt(np.mean(s.ability**2))
+    size = np.sqrt(np.mean(s.ability**2)).clip(0.4, 2.5)
     s.ability[:] /= size
     s.items[DIFFICULTY] /= size
     s.items[LOG_SLOPE] += np.log(size)
