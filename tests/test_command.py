@@ -226,22 +226,13 @@ def test_an_input_is_never_overwritten(grade):
 def test_ctrl_c_leaves_the_earlier_results(grade):
     grade(QUIZ)
     before = results()
-    command = [
-        sys.executable,
-        "-m",
-        "dare_teach",
-        "grade",
-        QUIZ,
-        "--out",
-        "out",
-        "--draws",
-        "50000",
-    ]
-
-    def listen():  # a job in the background is born deaf to Ctrl-C
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=listen) as running:
+    script = """
+import runpy, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job is born deaf to it
+runpy.run_module("dare_teach", run_name="__main__")
+"""
+    command = [sys.executable, "-c", script, "grade", QUIZ, "--out", "out", "--draws", "50000"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as running:
         assert "Grading...\n" in running.stdout
         running.send_signal(signal.SIGINT)
         assert running.wait() == 130

@@ -22,9 +22,11 @@ import dare_teach as dt
 from dare_teach.engines import ENGINES, Draws, Run
 from dare_teach.engines.chains import progress_bar, run_chains
 from dare_teach.engines.diagnostics import problems
+from dare_teach.engines.nuts import ruler, starting_point
 from dare_teach.engines.rounds import MAX_ROUNDS, sample_in_rounds
+from dare_teach.engines.starts import starting_values
 from dare_teach.fitting import make_problem
-from dare_teach.model import POPULATION
+from dare_teach.model import MODELS, POPULATION
 from dare_teach.seeds import shifted
 
 LIBRARIES = {"jags": "pyjags", "pymc": "nutpie", "numpyro": "numpyro", "gibbs": "numba"}
@@ -317,3 +319,16 @@ def test_later_rounds_bring_new_draws(name, require, monkeypatch):
     ability = rough_fit(TINY, gentle, name, tune=100, chains=2)["posterior"]["ability"].values
     assert ability.shape[1] > 20
     assert np.isin(ability[:, 20:], ability[:, :20]).mean() < 0.2
+
+
+def test_nuts_starts_with_a_population_that_fits_its_items():
+    """A spread far too small for the items' agreement throws a chain out on its first path."""
+    problem, model = make_problem(dt.datasets.load("blog").responses), MODELS["blog"]
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        point = starting_point(problem, model, starting_values(problem, model, rng))
+        mu_b, mu_a, sigma_b, sigma_a = (point[name] for name in POPULATION)
+        slope = np.exp(mu_a + sigma_a * point["log_discrimination_offset"])
+        origin, unit = ruler(problem, mu_b, sigma_b, slope)
+        z = (origin + unit * point["difficulty_offset"] - mu_b) / sigma_b
+        assert abs(z.mean()) < 0.5 < z.std() <= 1

@@ -34,13 +34,20 @@ def ruler(problem: Problem, mu: Any, sigma: Any, discrimination: Any) -> tuple[A
 def starting_point(problem: Problem, model: Model, start: Values) -> Values:
     """A chain's start, in the variables that NUTS samples.
 
-    Items on which many agree start easier. If all start alike, a chain can shrink the spread of
-    difficulty to nothing, and spend its warm-up tuning itself to that corner.
+    Each item starts about as easy as the agreement on it suggests, and the population starts where
+    those items are. From a start that fits badly, the first path gathers such speed that it can
+    throw the chain far out, where the curves are flat and nothing leads back.
     """
     agreement = (problem.counts.max(axis=1) + 1) / (problem.counts.sum(axis=1) + 2)
-    difficulty = start["difficulty"] - ndtri(agreement) / start["discrimination"]
+    luck = 1 / problem.n_options
+    knowing = ((agreement - luck) / (1 - luck)).clip(0.05)
+    difficulty = start["difficulty"] - ndtri(knowing) * np.hypot(1, 1 / start["discrimination"])
     point = {name: start[name] for name in [*POPULATION, "ability"]}
-    mu_b, mu_a, sigma_b, sigma_a = (start[name] for name in POPULATION)
+    point["mu_difficulty"] = difficulty.mean() + start["mu_difficulty"] / 2
+    spread = np.hypot(difficulty.std(), start["sigma_difficulty"] / 2)
+    point["sigma_difficulty"] = np.minimum(spread, 0.9 * model.sigma_difficulty)
+    point["mu_log_discrimination"] = np.log(start["discrimination"]).mean()
+    mu_b, mu_a, sigma_b, sigma_a = (point[name] for name in POPULATION)
     origin, unit = ruler(problem, mu_b, sigma_b, start["discrimination"])
     point["difficulty_offset"] = (difficulty - origin) / unit
     point["log_discrimination_offset"] = (np.log(start["discrimination"]) - mu_a) / sigma_a
