@@ -35,6 +35,7 @@ FEWEST_ITEMS = 3000
 WIDEST = 0.1  # a posterior with a larger sd is too far from normal for this move to pay
 SHARES = (1.0, 0.4)  # of Newton's step, for each try
 LONGEST_CLIMB = 0.3
+FURTHEST = 30  # beyond this the numbers would overflow, so the move keeps within it
 
 
 class Aim(NamedTuple):
@@ -95,10 +96,13 @@ def climb(data: Data, s: State, rng: Generator) -> Aim:
 
 
 def point_at(data: Data, combs: Combs, place: np.ndarray) -> Point:
+    nowhere = Point(place, -np.inf, np.zeros(SHARED), np.eye(SHARED))
+    if np.abs(place).max() > FURTHEST:
+        return nowhere
     scores = np.empty((len(combs.weight), SHARED))
     height = sum_out_teeth(combs, place, np.empty((3, DIFFICULTIES), np.float32), scores)
-    if not (np.isfinite(height) and np.isfinite(scores).all()):  # absurdly far out
-        return Point(place, -np.inf, np.zeros(SHARED), np.eye(SHARED))
+    if not (np.isfinite(height) and np.isfinite(scores).all()):
+        return nowhere
     prior, rise = np.transpose([own_prior.py_func(data, n, x) for n, x in enumerate(place)])
     curvature = scores.T @ scores + np.eye(SHARED)
     return Point(place, height + prior.sum(), scores.sum(axis=0) + rise, curvature)
