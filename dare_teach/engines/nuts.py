@@ -46,7 +46,7 @@ def starting_point(problem: Problem, model: Model, start: Values) -> Values:
     point["mu_difficulty"] = difficulty.mean() + start["mu_difficulty"] / 2
     spread = np.hypot(difficulty.std(), start["sigma_difficulty"] / 2)
     point["sigma_difficulty"] = np.minimum(spread, 0.9 * model.sigma_difficulty)
-    point["mu_log_discrimination"] = np.log(start["discrimination"]).mean()
+    point["mu_log_discrimination"] = np.asarray(np.log(start["discrimination"]).mean())
     mu_b, mu_a, sigma_b, sigma_a = (point[name] for name in POPULATION)
     origin, unit = ruler(problem, mu_b, sigma_b, start["discrimination"])
     point["difficulty_offset"] = (difficulty - origin) / unit
