@@ -10,6 +10,8 @@ from typing import Any
 from numba import njit
 from numba.core import event
 
+from dare_teach.engines.gibbs.parts import PartCompiler
+
 # Only compiled code calls these functions, and they make no arrays. So numba can leave out its
 # wrappers and its counting of references, which would double the time that compiling takes.
 _INNER: dict[str, Any] = {
@@ -22,11 +24,9 @@ _INNER: dict[str, Any] = {
     "forceinline": True,
 }
 _REORDER = {"reassoc", "contract", "arcp", "nsz"}
-jit = njit(**_INNER)
-fast = njit(**_INNER, fastmath=_REORDER)  # for loops that work on many numbers at once
-# numba compiles a function together with all that it calls, so each layer of calls compiles the
-# likelihood again. The layers in between are therefore pasted into their callers.
-pasted = njit(**_INNER, inline="always")
+jit = njit(**_INNER, pipeline_class=PartCompiler)
+# For loops that work on many numbers at once:
+fast = njit(**_INNER, pipeline_class=PartCompiler, fastmath=_REORDER)
 
 
 def on_disk(function: Callable[..., Any]) -> Callable[..., Any]:

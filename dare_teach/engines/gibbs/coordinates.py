@@ -16,7 +16,7 @@ import math
 import numpy as np
 
 from dare_teach.engines.gibbs.arithmetic import HALF, ONE, exp, f32, log
-from dare_teach.engines.gibbs.compiling import fast, jit, pasted
+from dare_teach.engines.gibbs.compiling import fast, jit
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.likelihood import (
     INTERCEPT,
@@ -123,7 +123,7 @@ def to_state(data: Data, room: Room, position: np.ndarray, s: State) -> None:
             s.items[LOGIT_GUESS, j] = guesses[j]
 
 
-@pasted
+@jit
 def log_posterior(
     data: Data,
     room: Room,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dare_teach.engines.gibbs.arithmetic import f32
-from dare_teach.engines.gibbs.compiling import fast, jit, pasted
+from dare_teach.engines.gibbs.compiling import fast, jit
 from dare_teach.engines.gibbs.coordinates import (
     SHARED,
     item_parts,
@@ -50,7 +50,7 @@ class Path(NamedTuple):
     sketch_notes: np.ndarray  # (4, 2, item)
 
 
-@pasted
+@jit
 def glide(data: Data, s: State, room: Room, path: Path, rng: Generator, rate: float) -> None:
     """Give the state a random push, follow its path, and accept or refuse the path's end."""
     to_position(data, s, path.sketch, path.position)

@@ -21,7 +21,7 @@ from dare_teach.engines.gibbs.comb import (
     tally_answers,
     weigh_teeth,
 )
-from dare_teach.engines.gibbs.compiling import on_disk, pasted
+from dare_teach.engines.gibbs.compiling import jit, on_disk
 from dare_teach.engines.gibbs.data import MANY, Data
 from dare_teach.engines.gibbs.item_curve import Curve, curve_of, curve_prior, put_curve
 from dare_teach.engines.gibbs.metropolis import accept, pick
@@ -69,7 +69,7 @@ def jump_items(
         s.ability[i] = comb.teeth[i, pick(comb.weight[i], rng)]
 
 
-@pasted
+@jit
 def walk(
     data: Data, s: State, j: int, curve: Curve, bins: Bins, rng: Generator
 ) -> tuple[Curve, float]:
@@ -86,7 +86,7 @@ def walk(
     return curve, fit - first_fit
 
 
-@pasted
+@jit
 def rough_fit(data: Data, s: State, j: int, curve: Curve, bins: Bins) -> float:
     tally_bins(data, j, curve, bins)
     return fit_of(data, s.log_split, j, bins.tally)

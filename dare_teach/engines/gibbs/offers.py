@@ -7,7 +7,7 @@ are independent, so one pass over the answers judges an offer to each, with its 
 
 from numpy.random import Generator
 
-from dare_teach.engines.gibbs.compiling import jit, pasted
+from dare_teach.engines.gibbs.compiling import jit
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.item_curve import curve_of, draw_item, put_curve
 from dare_teach.engines.gibbs.lattice import Lattice, hop
@@ -17,7 +17,7 @@ from dare_teach.engines.gibbs.priors import MAX_LOG_SLOPE
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, Room, State
 
 
-@pasted
+@jit
 def try_offers(data: Data, s: State, room: Room, lattice: Lattice, rng: Generator) -> None:
     """Turn 0 offers each item its present curve, which brings ``s.evidence`` up to date."""
     overwrite(room.ability, s.ability)
@@ -29,7 +29,7 @@ def try_offers(data: Data, s: State, room: Room, lattice: Lattice, rng: Generato
         count_keys(s)
 
 
-@pasted
+@jit
 def make_offers(
     data: Data, s: State, room: Room, lattice: Lattice, turn: int, rng: Generator
 ) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from dare_teach.engines.gibbs.compiling import jit, pasted
+from dare_teach.engines.gibbs.compiling import jit
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.hamilton import ALPHA_STEP, MU_PACE, SIGMA_PACE, STRETCH_STEP
 from dare_teach.engines.gibbs.likelihood import log_likelihood, set_curves
@@ -60,7 +60,7 @@ def shift(data: Data, s: State, rng: Generator) -> None:
         s.items[DIFFICULTY, j] += distance
 
 
-@pasted
+@jit
 def stretch(
     data: Data, s: State, room: Room, settings: np.ndarray, rng: Generator, rate: float
 ) -> None:

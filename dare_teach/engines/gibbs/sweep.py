@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from dare_teach.engines import Values
 from dare_teach.engines.gibbs.arithmetic import f32
-from dare_teach.engines.gibbs.compiling import jit, on_disk, pasted
+from dare_teach.engines.gibbs.compiling import jit, on_disk
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.hamilton import Path, glide
 from dare_teach.engines.gibbs.lattice import Lattice
@@ -30,7 +30,7 @@ from dare_teach.engines.gibbs.state import (
 )
 
 
-@pasted
+@jit
 def sweep(
     data: Data, s: State, room: Room, path: Path, lattice: Lattice, rng: Generator, rate: float
 ) -> None:
