@@ -3,15 +3,11 @@
 import math
 from collections.abc import Callable
 from copy import deepcopy
-from functools import partial
 
 import numpy as np
 
 from dare_teach.engines import Problem, Values
 from dare_teach.engines.gibbs import tuning
-from dare_teach.engines.gibbs.collapse import Aim, climb, collapse, is_thin, pays
-from dare_teach.engines.gibbs.comb import redraw_abilities
-from dare_teach.engines.gibbs.coordinates import SHARED
 from dare_teach.engines.gibbs.data import MANY, Data, pass_cost
 from dare_teach.engines.gibbs.hamilton import N_STEPS, STEP
 from dare_teach.engines.gibbs.jumps import jump
@@ -21,10 +17,7 @@ from dare_teach.engines.gibbs.sweep import advance
 
 BURST = 50_000_000  # answers to pass over between looks at the progress bar, and at Ctrl-C
 JUMP_OVERHEAD = 100_000  # what NumPy's many small calls add to a jump, counted in answers
-COLLAPSE_EVERY = 4  # sweeps
 NO_ROWS = np.empty((0, 0), np.float32)
-
-type Move = Callable[[Data, State, np.random.Generator], None]
 
 
 def fits_far_better(one: State, other: State) -> bool:
@@ -53,8 +46,7 @@ class Chain:
         self.first_path = deepcopy(self.path)
         self.rng = np.random.default_rng(seed)
         self.lattice = no_lattice(data)
-        self.aim: Aim | None = None
-        self.extras: list[tuple[int, Move]] = []  # each with the sweeps between its turns
+        self.jump_every = 0  # sweeps, or 0 for never
         self.sweeps_done = 0
         self.trace: list[np.ndarray] = []  # the population after each sweep
 
@@ -63,27 +55,25 @@ class Chain:
         """Roughly the work in one sweep, counted in answers."""
         return (4 + self.path.settings[N_STEPS]) * pass_cost(self.data)
 
-    def jump_every(self) -> int:
-        """The sweeps between jumps, so that jumps take about a fifth of the time."""
+    def sweeps_between_jumps(self) -> int:
+        """So many that jumps take about a fifth of the time."""
         if self.data.answered.mean() > 3000:  # such thin ridges leave most of the work to the jumps
             return 3
         jump_cost = JUMP_OVERHEAD + 30 * pass_cost(self.data)
         return math.ceil(4 * jump_cost / self.sweep_cost)
 
     def burst(self, sweeps: int, rate: float = 0.0, rows: np.ndarray = NO_ROWS) -> None:
-        """Make one call to the compiled code, and after it the extra moves that fell due."""
+        """Make one call to the compiled code, and after it a jump, if one fell due."""
         trace, tuned = np.empty((sweeps, len(NAMES))), (self.path, self.lattice)
         advance(self.data, self.state, self.room, *tuned, self.rng, rate, trace, rows)
         self.trace.append(trace)
         self.sweeps_done += sweeps
-        for every, move in self.extras:
-            if self.sweeps_done % every < sweeps:
-                move(self.data, self.state, self.rng)
+        if self.jump_every and self.sweeps_done % self.jump_every < sweeps:
+            jump(self.data, self.state, self.rng)
         self.tick(sweeps)
 
     def longest_burst(self) -> int:
-        most = min([every for every, _ in self.extras], default=1000)
-        return int(np.clip(BURST / self.sweep_cost, 1, most))
+        return int(np.clip(BURST / self.sweep_cost, 1, self.jump_every or 1000))
 
     def run(self, sweeps: int, rate: float = 0.0) -> None:
         """Sweep, and keep no draws."""
@@ -124,7 +114,7 @@ class Chain:
         """If this chain fits far worse than the leader, go on from a copy of the leader's state."""
         if fits_far_better(leader.state, self.state):
             self.state, self.path = deepcopy((leader.state, leader.path))
-            self.lattice, self.aim, self.extras = leader.lattice, leader.aim, leader.extras
+            self.lattice = leader.lattice
             self.run(sweeps)  # so that the two drift apart again
             self.state.key_total[:] = 0
             self.trace.clear()
@@ -136,29 +126,15 @@ class Chain:
         if sweeps >= 4:
             tuning.learn_scales(self.data, self.path, sweeps, redraw_sketch)
         tuning.learn_paces(self.data, self.state, self.path)
-        self.set_step(self.path.settings[STEP])
-
-    def set_step(self, step: float) -> None:
-        """Where the collapse pays, it does the work of long paths."""
-        tuning.set_step(self.path, step, tuning.FEW_STEPS if self.aim else tuning.MOST_STEPS)
+        tuning.set_step(self.path, self.path.settings[STEP])
 
     def take_short_cuts(self) -> None:
-        """Head straight for the peaks of the crowded items, and of a thin test's population.
-
-        Then go on with the extra moves that suit such data.
-        """
-        self.extras = []
+        """Head straight for the peaks of the crowded items, and for the scale of a long test."""
         if self.data.answered.max() >= MANY:
-            self.extras.append((self.jump_every(), jump))
+            self.jump_every = self.sweeps_between_jumps()
             jump(self.data, self.state, self.rng, greedy=True)
-        if is_thin(self.data):
-            if not self.data.uniform_sigmas:  # or else this could cross the prior's bound
-                tuning.reset_scale(self.state)  # a poor start shrinks it, and it is slow to recover
-            aim = climb(self.data, self.state, self.rng)
-            self.aim = aim if pays(aim, self.path) else None
-        if self.aim:  # among so many items, paths are too short to move the people far
-            gap = 0.8 * self.path.scale[SHARED : SHARED + len(self.state.ability)]
-            self.extras.append((1, partial(redraw_abilities, gap=gap)))
+        if len(self.state.key) >= 3000 and not self.data.uniform_sigmas:  # or else this could cross the prior's bound
+            tuning.reset_scale(self.state)  # a poor start shrinks it, and it is slow to recover
 
     def warm_up(self, sweeps: int) -> None:
         """Find the posterior, and tune the moves, ever more finely. Then they stay fixed."""
@@ -177,8 +153,6 @@ class Chain:
         self.stage(part(0.2), rate=0.4, redraw_sketch=True)
         self.take_short_cuts()
         self.stage(part(0.24), rate=0.3, redraw_sketch=False)
-        if self.aim:
-            self.extras.append((COLLAPSE_EVERY, partial(collapse, aim=self.aim)))
         if sweeps >= 100:  # a hasty fit would not repay the work
             self.lattice = lay_lattice(self.data, self.state)
         self.run(part(0.1), rate=0.15)

@@ -1,4 +1,4 @@
-"""Combs through the abilities: to sum them out for ``jumps``, and to draw them again.
+"""Combs through the abilities: to sum them out for ``jumps``.
 
 The sum is exact. Lay a comb of evenly spaced values through each person's present ability. Which
 tooth the person sits on is then a discrete unknown, to be summed out and drawn again afterwards.
@@ -7,7 +7,6 @@ tooth the person sits on is then a discrete unknown, to be summed out and drawn 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 from scipy.special import softmax
 
 from dare_teach.engines.gibbs.arithmetic import ONE, ZERO, exp, f32, log, normal
@@ -16,7 +15,6 @@ from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.item_curve import THRESHOLD, Curve, curve_of
 from dare_teach.engines.gibbs.likelihood import chance_wrong, slope_from
 from dare_teach.engines.gibbs.state import LOG_SLOPE, LOGIT_GUESS, State
-from dare_teach.engines.starts import draw_option
 
 TEETH, GAP = 16, 0.5
 
@@ -76,18 +74,6 @@ def weigh_teeth(data: Data, s: State, teeth: np.ndarray) -> Comb:
     log_weight = -(teeth**2) / 2
     add_answers(data, s, teeth, log_weight)
     return Comb(teeth, softmax(log_weight, axis=1))
-
-
-def redraw_abilities(data: Data, s: State, rng: Generator, gap: np.ndarray) -> None:
-    """Draw each ability from a comb with that person's own ``gap``.
-
-    Where the comb begins is left to chance, so that it is as likely from any one of its teeth.
-    """
-    steps = np.arange(TEETH) - rng.integers(TEETH, size=(len(gap), 1))
-    teeth = (s.ability[:, None] + gap[:, None] * steps).astype(f32)
-    s.ability[:] = teeth[
-        np.arange(len(teeth)), draw_option(weigh_teeth(data, s, teeth).weight, rng)
-    ]
 
 
 @fast

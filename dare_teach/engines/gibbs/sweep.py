@@ -1,7 +1,6 @@
 """One sweep of the compiled moves, and how the state is recorded as a draw.
 
-Between sweeps, ``chain`` adds dearer moves where the data call for them: ``jumps`` for items with
-many answers, and ``collapse`` for thousands of items with few.
+Between sweeps, ``chain`` now and then adds ``jumps``, a dearer move for items with many answers.
 """
 
 import math

@@ -15,7 +15,7 @@ from dare_teach.engines.gibbs.hamilton import MU_PACE, N_STEPS, SIGMA_PACE, STEP
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, MU_A, MU_B, SIGMA_B, State
 
 DURATION = 3.5  # of a path, in which a coordinate can cross its posterior about once
-MOST_STEPS, FEW_STEPS = 14, 4
+MOST_STEPS = 14
 PAIRS = [(0, 1), (0, 2), (1, 2)]  # of an item's coordinates, in the order of `Path.shear`
 MEMORY = 4  # the earlier estimate counts as much as this many sweeps
 DOUBT = 4  # but as no more than this many times the new one
@@ -71,14 +71,16 @@ def learn_scales(data: Data, path: Path, sweeps: int, redraw_sketch: bool) -> No
     # the steps just where they must be long. So only a force that varies counts in full.
     varying = np.minimum(path.squared_force, 2 * path.squared_change)[:first_item] + 1e-9
     assumed = np.linalg.inv(path.shared_scale @ path.shared_scale.T.astype(float))
-    seen = at_most(path.shared_force, varying[:SHARED])
+    of_shared, of_people = strides(first_item - SHARED, len(data.lured))
+    seen = at_most(path.shared_force, varying[:SHARED]) / np.outer(of_shared, of_shared)
     earlier = at_most(assumed, DOUBT * (1 + varying[:SHARED] / sweeps))
     curvature = (seen + MEMORY / 2 * earlier) / (sweeps + MEMORY / 2)
     path.shared_scale[:] = np.linalg.cholesky(np.linalg.inv(curvature))
 
     alone = slice(SHARED, first_item)  # the people move one by one
     earlier = np.minimum(path.scale[alone] ** -2, DOUBT * (1 + varying[alone] / sweeps))
-    path.scale[alone] = ((varying[alone] + MEMORY * earlier) / (sweeps + MEMORY)) ** -0.5
+    seen = varying[alone] / of_people**2
+    path.scale[alone] = ((seen + MEMORY * earlier) / (sweeps + MEMORY)) ** -0.5
 
     # An item's three coordinates move together, by the Cholesky factor of their covariance.
     squares = path.squared_force[first_item:].reshape(3, -1)
@@ -93,6 +95,18 @@ def learn_scales(data: Data, path: Path, sweeps: int, redraw_sketch: bool) -> No
         crossed *= [widening[a] * widening[b] for a, b in PAIRS]
     scale[:], path.shear[:] = inverse_factor(diagonal, crossed)
     scale[2] *= data.lured
+
+
+def strides(n_people: int, n_items: int) -> tuple[np.ndarray, float]:
+    """How many times longer than an item's are the population's steps, and the people's.
+
+    A path's error is a sum over the coordinates, and each adds the fourth power of its step. So
+    where the items are many, the others can stride further at little cost. The spread of the slopes
+    has furthest to go.
+    """
+    of_population = np.clip((n_items / 20) ** 0.25, 1, 2.2)
+    of_people = np.clip((n_items / n_people) ** 0.25, 1, 3)
+    return of_population * np.array([1, 1, 1.8, 1]), float(of_people)
 
 
 def at_most(curvature: np.ndarray, limit: np.ndarray) -> np.ndarray:
@@ -166,7 +180,7 @@ def reset_scale(s: State) -> None:
     s.population[SIGMA_B] -= np.log(size)
 
 
-def set_step(path: Path, step: float, most_steps: int = MOST_STEPS) -> None:
+def set_step(path: Path, step: float) -> None:
     """Take as many steps of this size as a path needs."""
     path.settings[STEP] = step
-    path.settings[N_STEPS] = min(DURATION / step, most_steps)
+    path.settings[N_STEPS] = min(DURATION / step, MOST_STEPS)
