@@ -11,14 +11,12 @@ import numpy as np
 import dare_teach as dt
 from dare_teach.engines.gibbs.chain import Chain
 from dare_teach.engines.gibbs.data import make_data
-from dare_teach.engines.gibbs.hamilton import N_STEPS
-from dare_teach.engines.gibbs.tuning import MOST_STEPS
 from dare_teach.engines.starts import starting_values
 from dare_teach.fitting import make_problem
 
 
 def measure(people: int, items: int) -> tuple[float, float]:
-    """Milliseconds a sweep with the longest paths, and the most megabytes allocated."""
+    """Milliseconds a sweep, and the most megabytes allocated."""
     responses, model = dt.simulate(people=people, items=items).responses, dt.Model(lures=True)
     tracemalloc.start()  # the process's own peak would hide whatever fits in memory freed earlier
     problem = make_problem(responses)
@@ -27,7 +25,6 @@ def measure(people: int, items: int) -> tuple[float, float]:
     chain.run(8, rate=0.8)
     megabytes = tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()
-    chain.path.settings[N_STEPS] = MOST_STEPS
     sweeps = max(16, 10_000_000 // len(problem.answer))
     began = time.perf_counter()
     chain.run(sweeps)

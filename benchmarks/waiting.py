@@ -3,8 +3,8 @@
     python benchmarks/waiting.py FOLDER/rte FOLDER/web 25000x40 --glad --against ../older
 
 A job is a folder that holds responses.csv, or a simulated exam: PEOPLExITEMS, or
-PEOPLExITEMSxBLANKS for a sparse one. Each fit runs in a process of its own, after small fits that
-load the compiled code. The other checkout is stopped once it has taken --patience times as long.
+PEOPLExITEMSxBLANKS for a sparse one. Each fit runs in a process of its own, after a small fit that
+loads the compiled code. The other checkout is stopped once it has taken --patience times as long.
 """
 
 import argparse
@@ -54,8 +54,6 @@ def measure(job: str, method: str, limit: float) -> None:
 
     warnings.simplefilter("ignore")
     fit(dt.simulate(60, 5).responses)
-    if method == "ours":  # some moves are compiled only for thousands of items
-        dt.fit(dt.simulate(3, 3000).responses, tune=1, draws=1, chains=1)
     responses = load(job)
     Timer(limit, report, ["stopped"]).start()
     began = time.perf_counter()

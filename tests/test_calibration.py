@@ -21,16 +21,14 @@ from benchmarks.calibration import (
     limit,
     z_scores,
 )
-from dare_teach.engines.gibbs.collapse import Aim, collapse
-from dare_teach.engines.gibbs.comb import redraw_abilities
 from dare_teach.engines.gibbs.data import MANY, make_data
-from dare_teach.engines.gibbs.hamilton import MU_PACE, SIGMA_PACE, STRETCH_STEP, glide
+from dare_teach.engines.gibbs.hamilton import MU_PACE, SIGMA_PACE, STEP, STRETCH_STEP, glide
 from dare_teach.engines.gibbs.jumps import jump
 from dare_teach.engines.gibbs.lattice import lay_lattice
 from dare_teach.engines.gibbs.offers import draw_keys, try_offers
 from dare_teach.engines.gibbs.population import draw_population, shift, stretch, walk_alpha
 from dare_teach.engines.gibbs.state import make_room, make_state
-from dare_teach.engines.gibbs.tuning import first_path, set_step
+from dare_teach.engines.gibbs.tuning import first_path
 from dare_teach.engines.starts import starting_values
 from dare_teach.fitting import make_problem
 from dare_teach.seeds import shifted
@@ -70,7 +68,7 @@ def test_each_score_finds_its_own_kind_of_fault(mean, sd, flattery, expected):
 
 # In a whole sweep, the sound moves can undo a small fault in another. So each is also tried alone.
 COMPILED = ["glide", "offers", "population", "shift", "stretch", "alpha"]
-MOVES = [*COMPILED, "jump", "collapse", "abilities"]
+MOVES = [*COMPILED, "jump"]
 
 
 @njit(error_model="numpy")
@@ -96,18 +94,8 @@ def repeat(name, data, s, room, path, lattice, rng):
         data = data._replace(turns=2 if name == "offers" else 0)
         repeat_compiled(COMPILED.index(name), data, s, room, path, lattice, rng)
         return
-    aim = Aim(
-        np.array([0.2, -0.3, -0.5, 0.3, 0]), np.tril(rng.normal(0, 0.1, (4, 4))) + np.eye(4) / 3
-    )
     for _ in range(3):
-        if name == "jump":
-            jump(data, s, rng)
-        elif name == "abilities":
-            redraw_abilities(data, s, rng, np.full(len(s.ability), 0.2))
-        else:
-            collapse(data, s, rng, aim)
-    if name == "collapse":  # it leaves the keys to the next sweep
-        repeat("offers", data, s, room, path, lattice, rng)
+        jump(data, s, rng)
 
 
 def summarise(s):
@@ -118,8 +106,9 @@ def summarise(s):
 def any_path(problem, data, rng):
     """Whatever warm-up learns, the moves must be right."""
     path = first_path(problem, data)
-    set_step(path, 0.2)
-    path.settings[STRETCH_STEP] *= rng.choice([-1, 1])  # its direction is part of the state
+    path.settings[STEP] = 0.2
+    path.momentum[:] = rng.normal(size=len(path.momentum))  # which is part of the state
+    path.settings[STRETCH_STEP] *= rng.choice([-1, 1])  # and so is this direction
     path.settings[[MU_PACE, SIGMA_PACE]] = 1.3, 0.4
     path.sketch[2:] = rng.normal(0, 0.3, path.sketch[2:].shape)
     path.shear[0] = rng.normal(0, 0.2, len(data.lured))

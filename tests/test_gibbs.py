@@ -23,9 +23,8 @@ from scipy.special import expit, ndtr
 import dare_teach as dt
 from dare_teach.engines import Run, gibbs
 from dare_teach.engines.diagnostics import MAX_KEY_GAP
-from dare_teach.engines.gibbs import arithmetic, chain, store
+from dare_teach.engines.gibbs import arithmetic, store
 from dare_teach.engines.gibbs.chain import Chain
-from dare_teach.engines.gibbs.collapse import collapse
 from dare_teach.engines.gibbs.coordinates import log_posterior, to_position
 from dare_teach.engines.gibbs.data import MANY, make_data
 from dare_teach.engines.gibbs.jumps import jump
@@ -391,12 +390,9 @@ print(advance.stats.cache_path, result.attrs["converged"], total)
 # Data with thousands of items.
 
 
-def test_the_collapse_finds_a_spread_of_slopes_that_few_answers_barely_show(monkeypatch):
-    """Warm-up starts every chain near 0.5, and paths alone take hundreds of sweeps to leave it."""
-    turns = []
-    monkeypatch.setattr(chain, "collapse", lambda *a, **k: turns.append(collapse(*a, **k)))
+def test_it_finds_a_spread_of_slopes_that_few_answers_barely_show():
+    """Warm-up starts every chain near 0.5, and timid steps take hundreds of sweeps to leave it."""
     exam = dt.simulate(200, 12_000, blanks=0.95, ceiling=4.0)
     result = rough_fit(exam.responses, "dare", draws=60, chains=2)
     draws = result["posterior"]["sigma_log_discrimination"]
-    assert turns, "the collapse must have been chosen"
     assert abs(draws.mean() - 1.3) < 4.5 * draws.std() < 0.5

@@ -21,7 +21,6 @@ from dare_teach.engines.gibbs.hamilton import STEP
 from dare_teach.engines.gibbs.state import ALPHA, NAMES, SIGMA_A
 from dare_teach.engines.gibbs.store import Store
 from dare_teach.engines.gibbs.sweep import row_length, unpack
-from dare_teach.engines.gibbs.tuning import set_step
 from dare_teach.model import POPULATION, Model
 
 TUNE = 150  # sweeps
@@ -46,7 +45,7 @@ def sample(problem: Problem, model: Model, run: Run) -> Draws:
             threads.run([partial(chain.catch_up, leader, tune // 4) for chain in chains])
         step = np.median([chain.path.settings[STEP] for chain in chains])  # steadier than one's own
         for chain in chains:
-            set_step(chain.path, step)
+            chain.path.settings[STEP] = step
 
         length = row_length(problem.n_people, len(problem.n_options))
         cost = max(chain.sweep_cost for chain in chains)

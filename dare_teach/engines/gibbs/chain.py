@@ -9,7 +9,7 @@ import numpy as np
 from dare_teach.engines import Problem, Values
 from dare_teach.engines.gibbs import tuning
 from dare_teach.engines.gibbs.data import MANY, Data, pass_cost
-from dare_teach.engines.gibbs.hamilton import N_STEPS, STEP
+from dare_teach.engines.gibbs.hamilton import N_STEPS
 from dare_teach.engines.gibbs.jumps import jump
 from dare_teach.engines.gibbs.lattice import lay_lattice, no_lattice
 from dare_teach.engines.gibbs.state import ALPHA, NAMES, State, make_room, make_state
@@ -17,6 +17,7 @@ from dare_teach.engines.gibbs.sweep import advance
 
 BURST = 50_000_000  # answers to pass over between looks at the progress bar, and at Ctrl-C
 JUMP_OVERHEAD = 100_000  # what NumPy's many small calls add to a jump, counted in answers
+LONG = 3000  # items
 NO_ROWS = np.empty((0, 0), np.float32)
 
 
@@ -53,7 +54,7 @@ class Chain:
     @property
     def sweep_cost(self) -> float:
         """Roughly the work in one sweep, counted in answers."""
-        return (4 + self.path.settings[N_STEPS]) * pass_cost(self.data)
+        return (4 + N_STEPS) * pass_cost(self.data)
 
     def sweeps_between_jumps(self) -> int:
         """So many that jumps take about a fifth of the time."""
@@ -126,15 +127,15 @@ class Chain:
         if sweeps >= 4:
             tuning.learn_scales(self.data, self.path, sweeps, redraw_sketch)
         tuning.learn_paces(self.data, self.state, self.path)
-        tuning.set_step(self.path, self.path.settings[STEP])
 
     def take_short_cuts(self) -> None:
         """Head straight for the peaks of the crowded items, and for the scale of a long test."""
         if self.data.answered.max() >= MANY:
             self.jump_every = self.sweeps_between_jumps()
             jump(self.data, self.state, self.rng, greedy=True)
-        if len(self.state.key) >= 3000 and not self.data.uniform_sigmas:  # or else this could cross the prior's bound
-            tuning.reset_scale(self.state)  # a poor start shrinks it, and it is slow to recover
+        # A poor start shrinks the scale, which is slow to recover. A uniform prior has a bound.
+        if len(self.state.key) >= LONG and not self.data.uniform_sigmas:
+            tuning.reset_scale(self.state)
 
     def warm_up(self, sweeps: int) -> None:
         """Find the posterior, and tune the moves, ever more finely. Then they stay fixed."""

@@ -1,7 +1,8 @@
 """The main move: Hamiltonian Monte Carlo on all the continuous unknowns at once.
 
-It is the method of NUTS, but warm-up fixes the usual length of the path, and the coordinates and
-the gradient are made for this model.
+It is the method of NUTS, but the coordinates and the gradient are made for this model, and paths
+are short. Each takes over most of the last one's momentum, so that together they go far. A path
+that is refused must then turn the particle round, or the posterior would not stay as it is.
 """
 
 from typing import NamedTuple
@@ -25,8 +26,10 @@ from dare_teach.engines.gibbs.metropolis import accept, overwrite, tuned
 from dare_teach.engines.gibbs.state import SIGMA_A, Room, State
 
 # The entries of `Path.settings`. For the last two, see `population.stretch`.
-STEP, N_STEPS, STRETCH_STEP, ALPHA_STEP, MU_PACE, SIGMA_PACE = range(6)
-PATHS_ACCEPTED = 0.8  # the share that warm-up aims for
+STEP, STRETCH_STEP, ALPHA_STEP, MU_PACE, SIGMA_PACE = range(5)
+N_STEPS = 8  # in a path, on average
+KEPT, FRESH = 0.8, 0.6  # of the last path's momentum, and of a random one. The squares add up to 1
+PATHS_ACCEPTED = 0.85  # the share that warm-up aims for
 SHORT_PUSH = 0.82
 
 
@@ -35,6 +38,7 @@ class Path(NamedTuple):
 
     position: np.ndarray
     momentum: np.ndarray
+    way_back: np.ndarray  # the momentum to go on with, if this path is refused
     force: np.ndarray
     upper_walls: np.ndarray  # (4,) the most that each sigma's coordinate can be
     sketch: np.ndarray  # (4, item) see `coordinates.blend`
@@ -55,10 +59,11 @@ def glide(data: Data, s: State, room: Room, path: Path, rng: Generator, rate: fl
     """Give the state a random push, follow its path, and accept or refuse the path's end."""
     to_position(data, s, path.sketch, path.position)
     for n in range(len(path.momentum)):
-        path.momentum[n] = rng.standard_normal()
+        path.momentum[n] = KEPT * path.momentum[n] + FRESH * rng.standard_normal()
+        path.way_back[n] = -path.momentum[n]
     # Now and then a far smaller step gets the chain out of a tight corner.
     step = path.settings[STEP] * (0.7 + 0.6 * rng.random() if rng.random() < 0.9 else 0.35)
-    n_steps = 2 + 2 * int(path.settings[N_STEPS] / 2 * (0.4 + rng.random()))
+    n_steps = 2 + 2 * int(N_STEPS / 2 * (0.4 + rng.random()))
 
     start = end = -np.inf
     for n in range(n_steps + 1):
@@ -79,6 +84,8 @@ def glide(data: Data, s: State, room: Room, path: Path, rng: Generator, rate: fl
     if accept(end - start, rng):
         to_state(data, room, path.position, s)
         remember_keys(s, room)
+    else:
+        overwrite(path.momentum, path.way_back)
 
 
 @jit

@@ -11,11 +11,9 @@ import numpy as np
 from dare_teach.engines import Problem
 from dare_teach.engines.gibbs.coordinates import SHARED
 from dare_teach.engines.gibbs.data import MANY, Data
-from dare_teach.engines.gibbs.hamilton import MU_PACE, N_STEPS, SIGMA_PACE, STEP, Path
+from dare_teach.engines.gibbs.hamilton import MU_PACE, SIGMA_PACE, Path
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, MU_A, MU_B, SIGMA_B, State
 
-DURATION = 3.5  # of a path, in which a coordinate can cross its posterior about once
-MOST_STEPS = 14
 PAIRS = [(0, 1), (0, 2), (1, 2)]  # of an item's coordinates, in the order of `Path.shear`
 MEMORY = 4  # the earlier estimate counts as much as this many sweeps
 DOUBT = 4  # but as no more than this many times the new one
@@ -43,13 +41,14 @@ def first_path(problem: Problem, data: Data) -> Path:
     return Path(
         position=np.zeros(len(scale), np.float32),
         momentum=np.zeros(len(scale), np.float32),
+        way_back=np.zeros(len(scale), np.float32),
         force=np.zeros(len(scale), np.float32),
         upper_walls=np.arcsinh(largest_sigma),
         sketch=np.array([slope_precision, 0.3 * answered, none, none], np.float32),
         scale=scale.astype(np.float32),
         shear=np.zeros((3, n_items), np.float32),
         shared_scale=np.eye(SHARED, dtype=np.float32) / np.float32(np.sqrt(2 + n_items)),
-        settings=np.array([len(scale) ** -0.25, 8, (2 * problem.n_people) ** -0.5, 0.3, 1, 0]),
+        settings=np.array([len(scale) ** -0.25, (2 * problem.n_people) ** -0.5, 0.3, 1, 0]),
         squared_force=np.zeros(len(scale)),
         squared_change=np.zeros(len(scale)),
         last_force=np.zeros(len(scale), np.float32),
@@ -178,9 +177,3 @@ def reset_scale(s: State) -> None:
     s.population[MU_B] /= size
     s.population[MU_A] += np.log(size)
     s.population[SIGMA_B] -= np.log(size)
-
-
-def set_step(path: Path, step: float) -> None:
-    """Take as many steps of this size as a path needs."""
-    path.settings[STEP] = step
-    path.settings[N_STEPS] = min(DURATION / step, MOST_STEPS)
