@@ -384,3 +384,11 @@ def test_people_are_marked_out_of_the_questions_that_they_were_shown(grade, layo
     assert scores["note"].fillna("").str.contains("many blanks").tolist() == [True] + [False] * 11
     assert Path("out/slips.html").read_text("utf-8").count("left blank") == 1
     assert "KR-20 of" not in Path("out/report.html").read_text("utf-8")
+
+
+def test_a_dash_for_a_wording_in_moodle_is_no_question(grade):
+    export = pool_export("moodle")
+    export.loc[5, ["Question 3", "Response 3", "Right answer 3"]] = "-"
+    export.to_csv("pool.csv", index=False)
+    assert "1 blank" in grade("pool.csv")
+    assert table("scores")["out_of"].tolist() == [3] * 5 + [2] + [3] * 6

@@ -11,6 +11,7 @@ from scipy.special import ndtr
 
 import dare_teach as dt
 from dare_teach.result import counted, stacked
+from dare_teach.safeguards import trial
 from dare_teach.safeguards.echoes import SHORTEST_STRETCH, best_stretch
 from dare_teach.tables import chance_right
 
@@ -151,6 +152,19 @@ def test_copies_are_found_among_more_sheets_than_are_compared_at_once():
     table.iloc[::20] = rng.choice(list("ABCD"), 25)
     held = notes(fit(table, draws=20)).index
     assert 55 <= len(held.intersection(table.index[::20])) < 60 and len(held) <= 65
+
+
+def test_a_trial_of_a_large_exam_samples_every_version_and_learns_everyones_leanings(monkeypatch):
+    """Rows take turns. One sits the first 40 items and guesses A; the next, the last 40 and B."""
+    monkeypatch.setattr(trial, "ENOUGH_PEOPLE", 130)
+    rng = np.random.default_rng(4)
+    key = make_key(60, rng, "AB")
+    table = sit(rng.normal(size=800), key, rng, [(0.9, 0.1), (0.1, 0.9)] * 400)
+    table.iloc[::2, 40:] = table.iloc[1::2, :20] = None
+    fitted = trial.trial_fit(dt.Responses.from_wide(table), dt.Model(leanings=True), 1.0, rng)
+    certainty, to_a = fitted.key_probability.max(axis=1), fitted.leanings["A"]
+    assert min(np.median(certainty[:20]), np.median(certainty[40:])) > 0.95
+    assert to_a.iloc[::2].median() > 0.6 and to_a.iloc[1::2].median() < 0.4
 
 
 @given(st.lists(st.floats(-5, 5), min_size=2, max_size=15))

@@ -38,6 +38,16 @@ class Problem:
     # lures. None means 1 / n_options.
     guess_chance: np.ndarray | None = None
 
+    @property
+    def is_huge(self) -> bool:
+        """Whether there are so many answers that every sweep is dear."""
+        return len(self.answer) >= 200_000
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is huge because a class sat a very long test. A chain then settles soon."""
+        return self.is_huge and self.n_people < 200 and len(self.answer) > 15 * len(self.counts)
+
     @cached_property
     def log_key_prior(self) -> np.ndarray:
         """Minus infinity for a key that is ruled out."""

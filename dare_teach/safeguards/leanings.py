@@ -21,6 +21,8 @@ def with_leanings(
 ) -> tuple[Problem, Model, pd.DataFrame | None]:
     """Put people's leanings in place of items' lures, if the model and the data call for that.
 
+    They are learned from all the ``responses``, of which the ``problem`` may hold a sample.
+
     Returns:
         The problem and the model for the engine, and each person's guess shares by label, if any.
     """
@@ -30,10 +32,13 @@ def with_leanings(
     likely = frequency[label_positions(responses, shares.columns)] * problem.key_prior
     likely /= likely.sum(axis=1, keepdims=True)
     is_given = responses.key_codes()[:, None] >= 0
+    posed = replace(
+        responses, person=problem.person, item=problem.item, answer=problem.answer, as_chosen=None
+    )
     problem = replace(
         problem,
         key_prior=np.where(is_given, problem.key_prior, likely),
-        guess_chance=chance_of_guess(responses, shares, responses.answer),
+        guess_chance=chance_of_guess(posed, shares, posed.answer),
     )
     return problem, replace(model, lures=False), shares
 

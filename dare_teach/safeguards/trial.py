@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
 from dare_teach.engines import Draws, Run, get_engine
@@ -16,9 +17,8 @@ from dare_teach.safeguards.leanings import chance_of_guess, with_leanings
 
 TUNE, DRAWS = 100, 50
 LARGE = 10_000  # from this many answers, one chain is enough
-HUGE = 200_000  # and from this many, a chain half as long
 ENOUGH_PEOPLE = 2000  # for each item. Of a far larger exam, a trial takes a sample
-DRAWS_USED = 40  # by a forecast
+DRAWS_USED = 40  # by a forecast, at most
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,15 @@ def only(responses: Responses, kept: np.ndarray) -> Responses:
 
 def trial_fit(responses: Responses, model: Model, trust: float, rng: np.random.Generator) -> Fitted:
     """A rough fit. It always uses ``gibbs``, so that every engine gets the same safeguards."""
-    every = max(1, len(responses.answer) // (ENOUGH_PEOPLE * len(responses.items)))
-    sample = only(responses, responses.person % every == 0)
-    problem, model, leanings = with_leanings(make_problem(sample, trust), model, sample)
+    share = ENOUGH_PEOPLE * len(responses.items) / len(responses.answer)
+    sample = responses
+    if share < 0.5:
+        sample = only(responses, (rng.random(len(responses.people)) < share)[responses.person])
+    problem, model, leanings = with_leanings(make_problem(sample, trust), model, responses)
     chains = 1 if len(sample.answer) >= LARGE else 2
     starts = [starting_values(problem, model, rng) for _ in range(chains)]
     seeds = rng.integers(1, 2**31, chains).tolist()
-    shorter = 2 if len(sample.answer) >= HUGE else 1
+    shorter = 4 if problem.is_long else 2 if problem.is_huge else 1
     run = Run(starts, seeds, DRAWS // shorter, TUNE // shorter, progress=False)
     return Fitted(responses, get_engine("gibbs")(problem, model, run), leanings)
 
@@ -68,7 +70,7 @@ def forecast(fitted: Fitted, asked: Responses, levels: np.ndarray) -> np.ndarray
     guesses = np.zeros((len(levels), len(items)), np.float32)
     knows = np.zeros((len(levels), *counts.shape), np.float32)
     shares = np.zeros(counts.shape, np.float32)
-    spaced = np.linspace(0, np.prod(fitted.draws.shape) - 1, DRAWS_USED, dtype=int)
+    spaced = np.unique(np.linspace(0, np.prod(fitted.draws.shape) - 1, DRAWS_USED, dtype=int))
     for chain, n in zip(*np.unravel_index(spaced, fitted.draws.shape), strict=True):
         draw = {name: x[chain, n] for name, x in values.items()}
         key = draw["key"].astype(int)
@@ -78,15 +80,16 @@ def forecast(fitted: Fitted, asked: Responses, levels: np.ndarray) -> np.ndarray
         is_key = option == key[:, None]
         shares += guess_shares(is_key, is_option, counts, draw["guess"], draw["alpha_wrong"])
     if fitted.leanings is None:
-        share = shares[asked.item, asked.answer] / DRAWS_USED
+        share = shares[asked.item, asked.answer] / len(spaced)
     else:
         share = chance_of_guess(asked, fitted.leanings, asked.answer)
     chance = guesses[:, asked.item] * share + knows[:, asked.item, asked.answer]
-    return (chance / DRAWS_USED).clip(1e-9)
+    return (chance / len(spaced)).clip(1e-9)
 
 
 def log_joint(asked: Responses, chance: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """The log chance of each level of ability together with each whole sheet (level, person)."""
     log_prior = -(levels**2) / 2 - logsumexp(-(levels**2) / 2)
-    sheets = [np.bincount(asked.person, np.log(row), len(asked.people)) for row in chance]
-    return log_prior[:, None] + sheets
+    n = len(asked.person)
+    gave = csr_array((np.ones(n), (asked.person, np.arange(n))), (len(asked.people), n))
+    return (log_prior + gave @ np.log(chance.T)).T

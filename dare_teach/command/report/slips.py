@@ -5,7 +5,6 @@ from itertools import compress
 from typing import Any
 
 from dare_teach.command.grading import Grades
-from dare_teach.command.marking import Version
 
 
 def slips(grades: Grades) -> Iterator[dict[str, Any]]:
@@ -20,23 +19,22 @@ def slips(grades: Grades) -> Iterator[dict[str, Any]]:
     for item, scored in grades.key["scored"].dropna().items():
         right[item] = responses.accepted.get(item, (scored,))
     versions = {paper.version.name: paper.version for paper in grades.papers}
+    shown = {}  # if people were shown different items, each one's own
+    for version in versions.values():
+        if version.shown is not None:
+            for person, row in zip(version.responses.people, version.shown, strict=True):
+                shown[person] = list(compress(version.responses.items, row))
 
     for person, score in grades.scores.to_dict("index").items():
         if person not in sheets:
             continue
         sheet, version = sheets[person], versions[grades.reading.versions.get(person, "")]
+        # In a sparse table, a blank was never asked.
+        usual = list(sheet) if version.is_sparse else version.responses.items
         missed = [
             (item.removesuffix(f" (version {version.name})"), sheet.get(item), right[item])
-            for item in asked_of(version, person, sheet)
+            for item in shown.get(person, usual)
             if item in right and sheet.get(item) not in right[item]
         ]
         name = grades.reading.names.get(person)
         yield score | {"person": person, "name": name, "version": version.name, "missed": missed}
-
-
-def asked_of(version: Version, person: str, sheet: dict[str, str]) -> list[str]:
-    """The items that were put to one person. In a sparse table, a blank was never asked."""
-    people, items = version.responses.people, version.responses.items
-    if version.shown is not None:
-        return list(compress(items, version.shown[people.index(person)]))
-    return list(sheet) if version.is_sparse else items

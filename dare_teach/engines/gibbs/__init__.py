@@ -23,14 +23,13 @@ from dare_teach.engines.gibbs.store import Store
 from dare_teach.engines.gibbs.sweep import row_length, unpack
 from dare_teach.model import POPULATION, Model
 
-TUNE = 150  # sweeps
-SHORT_TUNE, SHORT_FROM = 100, 200_000  # a warm-up that costs less, from this many answers
+TUNE, TUNE_IF_HUGE, TUNE_IF_LONG = 150, 100, 50  # sweeps
 
 
 def sample(problem: Problem, model: Model, run: Run) -> Draws:
     """Warm up, then sample until the diagnostics pass or the cap is reached."""
     data = make_data(problem, model)
-    usual_tune = TUNE if len(problem.answer) < SHORT_FROM else SHORT_TUNE
+    usual_tune = TUNE_IF_LONG if problem.is_long else TUNE_IF_HUGE if problem.is_huge else TUNE
     tune = usual_tune if run.tune is None else run.tune
     notice = event.install_listener("numba:compile", CompileNotice(run.progress))
     with notice, progress_bar(len(run.seeds) * (tune + (run.draws or TUNE)), run.progress) as bar:
@@ -40,7 +39,7 @@ def sample(problem: Problem, model: Model, run: Run) -> Draws:
             for start, seed in zip(run.starts, run.seeds, strict=True)
         ]
         threads.run([partial(chain.warm_up, tune) for chain in chains])
-        if len(problem.answer) >= SHORT_FROM:  # there, a poor start can last thousands of sweeps
+        if problem.is_huge:  # there, a poor start can last thousands of sweeps
             leader = max(chains, key=lambda chain: chain.state.evidence.sum())
             threads.run([partial(chain.catch_up, leader, tune // 4) for chain in chains])
         step = np.median([chain.path.settings[STEP] for chain in chains])  # steadier than one's own

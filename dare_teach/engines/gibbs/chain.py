@@ -154,7 +154,7 @@ class Chain:
         self.stage(part(0.2), rate=0.4, redraw_sketch=True)
         self.take_short_cuts()
         self.stage(part(0.24), rate=0.3, redraw_sketch=False)
-        if sweeps >= 100:  # a hasty fit would not repay the work
+        if sweeps >= 50:  # a hasty fit would not repay the work
             self.lattice = lay_lattice(self.data, self.state)
         self.run(part(0.1), rate=0.15)
         self.state.key_total[:] = 0

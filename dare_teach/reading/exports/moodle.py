@@ -32,6 +32,8 @@ def describe(table: pd.DataFrame) -> Described:
             for heading in [question.answer, question.key]:
                 table[heading] = table[heading].map(_in_one_order).astype(object)
         if heading := wordings.get(int(question.name[1:]), ""):
+            never_shown = (table[heading] == "-") & (table[question.answer] == "-")
+            table.loc[never_shown, heading] = ""
             words = table[heading].map(lambda text: " ".join(sorted(re.findall(r"\w+", text))))
             if len(set(words) - {""}) > 1:  # a random question: its wording names it
                 table[heading] = table[heading].groupby(words).transform("first").astype(object)
