@@ -26,7 +26,7 @@ from dare_teach.engines.gibbs.metropolis import accept, overwrite, tuned
 from dare_teach.engines.gibbs.state import SIGMA_A, Room, State
 
 # The entries of `Path.settings`. For the last two, see `population.stretch`.
-STEP, STRETCH_STEP, ALPHA_STEP, MU_PACE, SIGMA_PACE = range(5)
+STEP, STRETCH_STEP, ALPHA_STEP, HELD, SIGMA_PACE = range(5)
 N_STEPS = 8  # in a path, on average
 KEPT, FRESH = 0.8, 0.6  # of the last path's momentum, and of a random one. The squares add up to 1
 PATHS_ACCEPTED = 0.85  # the share that warm-up aims for

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from dare_teach.engines.gibbs.compiling import jit
 from dare_teach.engines.gibbs.data import Data
-from dare_teach.engines.gibbs.hamilton import ALPHA_STEP, MU_PACE, SIGMA_PACE, STRETCH_STEP
+from dare_teach.engines.gibbs.hamilton import ALPHA_STEP, HELD, SIGMA_PACE, STRETCH_STEP
 from dare_teach.engines.gibbs.likelihood import log_likelihood, set_curves
 from dare_teach.engines.gibbs.metropolis import accept, onward, overwrite, tuned
 from dare_teach.engines.gibbs.priors import MAX_LOG_SLOPE, prior_gain
@@ -67,16 +67,20 @@ def stretch(
     """Multiply abilities and difficulties by one factor, and divide the slopes by it.
 
     Then no answer's chance would change. But the ceiling holds the steeper slopes back, so their
-    raw values must move further. Moving their mean and sigma, each at its own pace, nearly does it.
+    raw values must move further. It is nearly enough to move their mean as if it were one raw slope
+    under a ceiling, of 1 / sqrt(HELD), and to narrow their sigma in step with that.
     """
     p, new = s.population, room.proposed
     change = settings[STRETCH_STEP] * (0.5 + rng.random())
     factor = math.exp(change)
-    gain = (len(s.ability) + 1) * change  # the Jacobian, less what the items' prior cancels
+    held = settings[HELD] * math.exp(2 * p[MU_A])
+    further = math.log(1 + held * (1 - 1 / (factor * factor))) / 2
+    # The Jacobian, less what the items' prior cancels.
+    gain = (len(s.ability) + 1) * change - 2 * further
     moved = (
-        p[MU_A] - change * settings[MU_PACE],
+        p[MU_A] - change - further,
         p[MU_B] * factor,
-        p[SIGMA_A] - change * settings[SIGMA_PACE],
+        p[SIGMA_A] - further * settings[SIGMA_PACE],
         p[SIGMA_B] + change,
     )
     for which in range(len(moved)):

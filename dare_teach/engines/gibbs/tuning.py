@@ -11,7 +11,7 @@ import numpy as np
 from dare_teach.engines import Problem
 from dare_teach.engines.gibbs.coordinates import SHARED
 from dare_teach.engines.gibbs.data import MANY, Data
-from dare_teach.engines.gibbs.hamilton import MU_PACE, SIGMA_PACE, Path
+from dare_teach.engines.gibbs.hamilton import HELD, SIGMA_PACE, Path
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, MU_A, MU_B, SIGMA_B, State
 
 PAIRS = [(0, 1), (0, 2), (1, 2)]  # of an item's coordinates, in the order of `Path.shear`
@@ -48,7 +48,7 @@ def first_path(problem: Problem, data: Data) -> Path:
         scale=scale.astype(np.float32),
         shear=np.zeros((3, n_items), np.float32),
         shared_scale=np.eye(SHARED, dtype=np.float32) / np.float32(np.sqrt(2 + n_items)),
-        settings=np.array([len(scale) ** -0.25, (2 * problem.n_people) ** -0.5, 0.3, 1, 0]),
+        settings=np.array([len(scale) ** -0.25, (2 * problem.n_people) ** -0.5, 0.3, 0, 0]),
         squared_force=np.zeros(len(scale)),
         squared_change=np.zeros(len(scale)),
         last_force=np.zeros(len(scale), np.float32),
@@ -165,7 +165,8 @@ def learn_paces(data: Data, s: State, path: Path) -> None:
     line = np.array([np.ones(len(raw)), raw - s.population[MU_A]])
     curvature = (line * weight) @ line.T + np.eye(2)  # with a pull towards no extra pace
     extra = np.linalg.solve(curvature, line @ (weight * (pace - 1)))
-    path.settings[MU_PACE], path.settings[SIGMA_PACE] = 1 + extra[0], extra[1]
+    path.settings[HELD] = max(extra[0], 0) * np.exp(-2 * s.population[MU_A].clip(-10, 10))
+    path.settings[SIGMA_PACE] = np.clip(extra[1] / max(extra[0], 1e-6), 0, 3)
 
 
 def reset_scale(s: State) -> None:
