@@ -22,7 +22,14 @@ from benchmarks.calibration import (
     z_scores,
 )
 from dare_teach.engines.gibbs.data import MANY, make_data
-from dare_teach.engines.gibbs.hamilton import HELD, SIGMA_PACE, STEP, STRETCH_STEP, glide
+from dare_teach.engines.gibbs.hamilton import (
+    ALPHA_STEP,
+    HELD,
+    SIGMA_PACE,
+    STEP,
+    STRETCH_STEP,
+    glide,
+)
 from dare_teach.engines.gibbs.jumps import jump
 from dare_teach.engines.gibbs.lattice import lay_lattice
 from dare_teach.engines.gibbs.offers import draw_keys, try_offers
@@ -108,7 +115,7 @@ def any_path(problem, data, rng):
     path = first_path(problem, data)
     path.settings[STEP] = 0.2
     path.momentum[:] = rng.normal(size=len(path.momentum))  # which is part of the state
-    path.settings[STRETCH_STEP] *= rng.choice([-1, 1])  # and so is this direction
+    path.settings[[STRETCH_STEP, ALPHA_STEP]] *= rng.choice([-1, 1], 2)  # as are these directions
     path.settings[[HELD, SIGMA_PACE]] = 0.5, 1.2
     path.sketch[2:] = rng.normal(0, 0.3, path.sketch[2:].shape)
     path.shear[0] = rng.normal(0, 0.2, len(data.lured))

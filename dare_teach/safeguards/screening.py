@@ -9,6 +9,7 @@ makes them the key. Experts agree too, but on answers that the rest of the class
 3. Let a group of like sheets count after all, if the others' answers point to it as the key.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,7 +48,7 @@ def screen(responses: Responses, model: Model, trust: float, rng: np.random.Gene
         return Screening(np.ones(len(r.answer), bool), np.full(len(r.people), "", object))
     sheets = lay_out(r if trust < 1 else replace(r, key={}))  # no sheet can prop up a certain key
 
-    def fit_without(stretches: pd.DataFrame, model: Model = model) -> Fitted:
+    def fit_without(stretches: pd.DataFrame, model: Model, rng: np.random.Generator) -> Fitted:
         rest = only(r, answers_that_count(r, stretches))
         return trial_fit(rest, model, min(trust, TRIAL_TRUST), rng)
 
@@ -56,7 +57,7 @@ def screen(responses: Responses, model: Model, trust: float, rng: np.random.Gene
         if held.empty:
             break
         before = held
-        held = held_back(r, sheets, honest_chance(r, fit_without(held)), **SECOND_LOOK)
+        held = held_back(r, sheets, honest_chance(r, fit_without(held, model, rng)), **SECOND_LOOK)
         if held.index.equals(before.index):
             break
 
@@ -65,7 +66,9 @@ def screen(responses: Responses, model: Model, trust: float, rng: np.random.Gene
         originals = pd.DataFrame({"start": 0, "stop": len(r.items)}, index=list(groups))
         left_out = originals.combine_first(held[["start", "stop"]])
         # A crowd that knows little shows the key only by its votes, which lures explain away.
-        judges = [fit_without(left_out), fit_without(left_out, replace(model, lures=False))]
+        models = [model, replace(model, lures=False)]
+        with ThreadPoolExecutor() as pool:
+            judges = list(pool.map(fit_without, [left_out] * 2, models, rng.spawn(2)))
         held = held.drop(experts(r, sheets, groups, judges))
     return Screening(answers_that_count(r, held), write_notes(r, sheets, held))
 

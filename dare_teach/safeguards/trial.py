@@ -90,6 +90,6 @@ def forecast(fitted: Fitted, asked: Responses, levels: np.ndarray) -> np.ndarray
 def log_joint(asked: Responses, chance: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """The log chance of each level of ability together with each whole sheet (level, person)."""
     log_prior = -(levels**2) / 2 - logsumexp(-(levels**2) / 2)
-    n = len(asked.person)
-    gave = csr_array((np.ones(n), (asked.person, np.arange(n))), (len(asked.people), n))
+    ones, answer = np.ones(len(asked.person), np.float32), np.arange(len(asked.person))
+    gave = csr_array((ones, (asked.person, answer)), (len(asked.people), len(answer)))
     return (log_prior + gave @ np.log(chance.T)).T

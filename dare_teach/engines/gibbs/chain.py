@@ -17,7 +17,6 @@ from dare_teach.engines.gibbs.sweep import advance
 
 BURST = 50_000_000  # answers to pass over between looks at the progress bar, and at Ctrl-C
 JUMP_OVERHEAD = 100_000  # what NumPy's many small calls add to a jump, counted in answers
-LONG = 3000  # items
 NO_ROWS = np.empty((0, 0), np.float32)
 
 
@@ -129,13 +128,10 @@ class Chain:
         tuning.learn_paces(self.data, self.state, self.path)
 
     def take_short_cuts(self) -> None:
-        """Head straight for the peaks of the crowded items, and for the scale of a long test."""
+        """Head straight for the peaks of the crowded items, if there are any."""
         if self.data.answered.max() >= MANY:
             self.jump_every = self.sweeps_between_jumps()
             jump(self.data, self.state, self.rng, greedy=True)
-        # A poor start shrinks the scale, which is slow to recover. A uniform prior has a bound.
-        if len(self.state.key) >= LONG and not self.data.uniform_sigmas:
-            tuning.reset_scale(self.state)
 
     def warm_up(self, sweeps: int) -> None:
         """Find the posterior, and tune the moves, ever more finely. Then they stay fixed."""

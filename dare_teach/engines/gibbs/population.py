@@ -9,7 +9,7 @@ from dare_teach.engines.gibbs.compiling import jit
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.hamilton import ALPHA_STEP, HELD, SIGMA_PACE, STRETCH_STEP
 from dare_teach.engines.gibbs.likelihood import log_likelihood, set_curves
-from dare_teach.engines.gibbs.metropolis import accept, onward, overwrite, tuned
+from dare_teach.engines.gibbs.metropolis import accept, onward, overwrite
 from dare_teach.engines.gibbs.priors import MAX_LOG_SLOPE, prior_gain
 from dare_teach.engines.gibbs.state import (
     ALPHA,
@@ -113,17 +113,18 @@ def stretch(
 def walk_alpha(
     data: Data, s: State, room: Room, settings: np.ndarray, rng: Generator, rate: float
 ) -> None:
-    """A random step for alpha. Given the key, only the counts of the wrong answers matter."""
+    """A step for alpha. Given the key, only the counts of the wrong answers matter."""
     old = s.population[ALPHA]
-    new = old + settings[ALPHA_STEP] * rng.standard_normal()
+    new = old + settings[ALPHA_STEP] * (0.5 + rng.random())
     new_split = room.by_key  # free at this point in the sweep
     lured_split(data, math.exp(new), new_split)
     gain = prior_gain(data, ALPHA, old, new)
     for j in range(len(s.key)):
         if data.lured[j]:
             gain += new_split[s.key[j], j] - s.log_split[s.key[j], j]
-    settings[ALPHA_STEP] = tuned(settings[ALPHA_STEP], gain, 0.44, rate)
-    if accept(gain, rng):
+    accepted = accept(gain, rng)
+    settings[ALPHA_STEP] = onward(settings[ALPHA_STEP], gain, accepted, rate)
+    if accepted:
         s.population[ALPHA] = new
         for j in range(len(s.key)):
             for k in range(int(data.n_options[j]) if data.lured[j] else 0):

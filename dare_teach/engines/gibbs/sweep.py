@@ -41,7 +41,8 @@ def sweep(
     draw_population(data, s, rng)
     glide(data, s, room, path, rng, rate)
     draw_keys(s, rng)
-    if data.any_lured and rng.random() < 0.4:  # alpha is quick to mix, and dear to evaluate
+    # Alpha is dear to evaluate, and quick to mix once warm-up has found it.
+    if data.any_lured and rng.random() < 0.3 + rate:
         walk_alpha(data, s, room, path.settings, rng, rate)
 
 

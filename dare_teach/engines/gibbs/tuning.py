@@ -4,15 +4,13 @@ It rests on one fact: over the posterior, the mean square of a gradient equals t
 A coordinate of curvature c is about 1 / sqrt(c) wide, so it should move in steps of that size.
 """
 
-from copy import deepcopy
-
 import numpy as np
 
 from dare_teach.engines import Problem
 from dare_teach.engines.gibbs.coordinates import SHARED
 from dare_teach.engines.gibbs.data import MANY, Data
 from dare_teach.engines.gibbs.hamilton import HELD, SIGMA_PACE, Path
-from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, MU_A, MU_B, SIGMA_B, State
+from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, MU_A, State
 
 PAIRS = [(0, 1), (0, 2), (1, 2)]  # of an item's coordinates, in the order of `Path.shear`
 MEMORY = 4  # the earlier estimate counts as much as this many sweeps
@@ -153,8 +151,6 @@ def learn_sketch(path: Path, sweeps: int) -> np.ndarray:
 
 def learn_paces(data: Data, s: State, path: Path) -> None:
     """Fit a line to how fast each raw log slope must fall, for its slope to fall at pace 1."""
-    s = deepcopy(s)
-    reset_scale(s)
     raw = s.items[LOG_SLOPE].clip(-10, 10)
     pace = 1 + data.wobble * np.exp(2 * raw)
     signal = 1 / (1 + data.wobble + np.exp(-2 * raw))  # the loading, squared
@@ -167,14 +163,3 @@ def learn_paces(data: Data, s: State, path: Path) -> None:
     extra = np.linalg.solve(curvature, line @ (weight * (pace - 1)))
     path.settings[HELD] = max(extra[0], 0) * np.exp(-2 * s.population[MU_A].clip(-10, 10))
     path.settings[SIGMA_PACE] = np.clip(extra[1] / max(extra[0], 1e-6), 0, 3)
-
-
-def reset_scale(s: State) -> None:
-    """Stretch the state until the abilities are as large as their prior expects."""
-    size = np.sqrt(np.mean(s.ability**2)).clip(0.4, 2.5)
-    s.ability[:] /= size
-    s.items[DIFFICULTY] /= size
-    s.items[LOG_SLOPE] += np.log(size)
-    s.population[MU_B] /= size
-    s.population[MU_A] += np.log(size)
-    s.population[SIGMA_B] -= np.log(size)
