@@ -13,6 +13,7 @@ from dare_teach.engines.gibbs.item_curve import curve_of, draw_item, put_curve
 from dare_teach.engines.gibbs.lattice import Lattice, hop
 from dare_teach.engines.gibbs.likelihood import log_likelihood, set_curves
 from dare_teach.engines.gibbs.metropolis import accept, overwrite, pick
+from dare_teach.engines.gibbs.population import draw_population
 from dare_teach.engines.gibbs.priors import MAX_LOG_SLOPE
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, Room, State
 
@@ -27,6 +28,8 @@ def try_offers(data: Data, s: State, room: Room, lattice: Lattice, rng: Generato
         log_likelihood(data, room, s.log_split, False)
         judge_offers(s, room, turn, rng)
         count_keys(s)
+        if turn > 0:  # the population can follow the items only a little way each time
+            draw_population(data, s, rng)
 
 
 @jit

@@ -17,7 +17,7 @@ from dare_teach.engines.gibbs.lattice import Lattice
 from dare_teach.engines.gibbs.likelihood import slope_from
 from dare_teach.engines.gibbs.metropolis import overwrite
 from dare_teach.engines.gibbs.offers import draw_keys, try_offers
-from dare_teach.engines.gibbs.population import draw_population, shift, stretch, walk_alpha
+from dare_teach.engines.gibbs.population import shift, stretch, walk_alpha
 from dare_teach.engines.gibbs.state import (
     DIFFICULTY,
     LOG_SLOPE,
@@ -38,7 +38,6 @@ def sweep(
     shift(data, s, rng)
     for _ in range(data.stretches):
         stretch(data, s, room, path.settings, rng, rate)
-    draw_population(data, s, rng)
     glide(data, s, room, path, rng, rate)
     draw_keys(s, rng)
     # Alpha is dear to evaluate, and quick to mix once warm-up has found it.
