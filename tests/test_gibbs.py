@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -28,6 +29,7 @@ from dare_teach.engines.gibbs.chain import Chain
 from dare_teach.engines.gibbs.coordinates import log_posterior, to_position
 from dare_teach.engines.gibbs.data import MANY, make_data
 from dare_teach.engines.gibbs.jumps import jump
+from dare_teach.engines.gibbs.parts import NEWEST_TRIED
 from dare_teach.engines.gibbs.population import lured_split
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, LOGIT_GUESS, make_room, make_state
 from dare_teach.engines.gibbs.tuning import earlier_curvature, first_path, inverse_factor
@@ -396,3 +398,18 @@ def test_it_finds_a_spread_of_slopes_that_few_answers_barely_show():
     result = rough_fit(exam.responses, "dare", draws=60, chains=2)
     draws = result["posterior"]["sigma_log_discrimination"]
     assert abs(draws.mean() - 1.3) < 4.5 * draws.std() < 0.5
+
+
+def test_the_short_warm_up_of_a_long_test_brings_every_chain_to_the_same_lures():
+    """Alpha starts near 1, some hundred sds away. Until it arrives, all else is bent to suit it."""
+    exam = dt.simulate(26, 8000, 8, lures=0.4, **SHARP)
+    assert make_problem(exam.responses).is_long
+    alpha = rough_fit(exam.responses, LURE, draws=40)["posterior"]["alpha_wrong"]
+    assert abs(alpha.mean("draw") - alpha.mean()).max() < 0.05 * alpha.mean() < 0.03
+
+
+def test_the_locked_numba_is_one_that_compiles_the_quick_way():
+    """After moving to a later one, check ``parts`` against its source, and raise the bound."""
+    lock = (Path(__file__).parents[1] / "lock/python.txt").read_text()
+    version = re.search(r"^numba==(\d+)\.(\d+)", lock, re.MULTILINE).groups()
+    assert tuple(map(int, version)) <= NEWEST_TRIED

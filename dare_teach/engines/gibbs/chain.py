@@ -127,7 +127,7 @@ class Chain:
             tuning.learn_scales(self.data, self.path, sweeps, redraw_sketch)
         tuning.learn_paces(self.data, self.state, self.path)
 
-    def take_short_cuts(self) -> None:
+    def jump_greedily(self) -> None:
         """Head straight for the peaks of the crowded items, if there are any."""
         if self.data.answered.max() >= MANY:
             self.jump_every = self.sweeps_between_jumps()
@@ -144,11 +144,11 @@ class Chain:
         self.face_the_right_way(part(0.06))
         self.stage(part(0.1), rate=0.6, redraw_sketch=True)
         self.face_the_right_way(part(0.06))  # again, as the chain may only now have chosen a side
-        self.take_short_cuts()
+        self.jump_greedily()
         self.stage(part(0.1), rate=0.6, redraw_sketch=True)
-        self.take_short_cuts()
+        self.jump_greedily()
         self.stage(part(0.2), rate=0.4, redraw_sketch=True)
-        self.take_short_cuts()
+        self.jump_greedily()
         self.stage(part(0.24), rate=0.3, redraw_sketch=False)
         if sweeps >= 50:  # a hasty fit would not repay the work
             self.lattice = lay_lattice(self.data, self.state)

@@ -33,12 +33,6 @@ class Tally(NamedTuple):
     by_key: np.ndarray  # (option,) each key's probability
 
 
-def lay_comb(values: np.ndarray, teeth: int, gap: float) -> np.ndarray:
-    """A comb through each value (value, tooth). It is the same from any one of its teeth."""
-    lowest = values - gap * ((values / gap + teeth / 2) % teeth // 1)
-    return lowest.astype(f32)[:, None] + gap * np.arange(teeth, dtype=f32)
-
-
 @fast
 def shape_of(data: Data, curve: Curve) -> tuple[f32, f32, f32]:
     """A curve's slope, its intercept, and the chance that a guess misses."""
@@ -70,7 +64,10 @@ def add_answers(data: Data, s: State, teeth: np.ndarray, log_weight: np.ndarray)
                     log_weight[i, t] += log(chance_at(shape, lean, is_key, teeth[i, t])) - middle
 
 
-def weigh_teeth(data: Data, s: State, teeth: np.ndarray) -> Comb:
+def lay_comb(data: Data, s: State) -> Comb:
+    """A comb through each ability. It is the same from any one of its teeth."""
+    lowest = s.ability - GAP * ((s.ability / GAP + TEETH / 2) % TEETH // 1)
+    teeth = lowest.astype(f32)[:, None] + GAP * np.arange(TEETH, dtype=f32)
     log_weight = -(teeth**2) / 2
     add_answers(data, s, teeth, log_weight)
     return Comb(teeth, softmax(log_weight, axis=1))

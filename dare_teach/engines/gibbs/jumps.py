@@ -11,15 +11,12 @@ from numpy.random import Generator
 
 from dare_teach.engines.gibbs.bins import Bins, fill_bins, make_bins, tally_bins
 from dare_teach.engines.gibbs.comb import (
-    GAP,
-    TEETH,
     Comb,
     Tally,
     fit_of,
     lay_comb,
     reweigh,
     tally_answers,
-    weigh_teeth,
 )
 from dare_teach.engines.gibbs.compiling import jit, on_disk
 from dare_teach.engines.gibbs.data import MANY, Data
@@ -38,7 +35,7 @@ def jump(data: Data, s: State, rng: Generator, greedy: bool = False) -> None:
     Far from the posterior, small errors of the rough likelihood can refuse a great gain. So early
     in warm-up the jump is ``greedy``, and takes whatever the walk finds.
     """
-    comb = weigh_teeth(data, s, lay_comb(s.ability, TEETH, GAP))
+    comb = lay_comb(data, s)
     n_options, (size, wrong) = len(data.counts), np.ones((2, int(data.answered.max())), np.float32)
     tally = Tally(np.zeros(n_options + 1, np.uint64), size, wrong, np.zeros(n_options))
     jump_items(data, s, comb, tally, make_bins(n_options), rng, greedy)

@@ -150,7 +150,10 @@ def learn_sketch(path: Path, sweeps: int) -> np.ndarray:
 
 
 def learn_paces(data: Data, s: State, path: Path) -> None:
-    """Fit a line to how fast each raw log slope must fall, for its slope to fall at pace 1."""
+    """Tune ``population.stretch``.
+
+    For a log slope to fall at pace 1, its raw value must fall faster. Fit a line to those paces.
+    """
     raw = s.items[LOG_SLOPE].clip(-10, 10)
     pace = 1 + data.wobble * np.exp(2 * raw)
     signal = 1 / (1 + data.wobble + np.exp(-2 * raw))  # the loading, squared
