@@ -347,6 +347,15 @@ def test_a_run_needs_no_writable_home_and_no_optional_library(tmp_path):
     assert not imported & {"arviz", "matplotlib", "jax", "pymc", "pyjags", "rpy2"}
 
 
+def test_screening_does_not_wake_jax(tmp_path):
+    """ArviZ leaves a stand-in for JAX among the modules, and SciPy's logsumexp would load it."""
+    table = dt.simulate(30, 20).responses.to_wide()
+    table.iloc[:4] = table.iloc[4].to_numpy()
+    table.to_csv(tmp_path / "copies.csv")
+    assert "jaxlib" not in run_and_list_imports("grade", "copies.csv", cwd=tmp_path)
+    assert pd.read_csv(tmp_path / "copies-graded/scores.csv")["note"].count() >= 4
+
+
 def pool_export(layout):
     """Twelve people get three of six questions. Ann skips one, and gets the other two right."""
     rows = []

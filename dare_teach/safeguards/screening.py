@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from dare_teach.engines import Draws
 from dare_teach.model import Model
@@ -144,7 +144,7 @@ def experts(r: Responses, sheets: Sheets, groups: dict, judges: list[Fitted]) ->
     """
     originals = only(r, np.isin(r.person, list(groups)))
     chance = forecast(judges[0], originals, LEVELS)
-    as_ordinary = logsumexp(log_joint(originals, chance, LEVELS), axis=0)
+    as_ordinary = np.logaddexp.reduce(log_joint(originals, chance, LEVELS), axis=0)
     is_key = np.array([fit.key_probability[originals.item, originals.answer] for fit in judges])
     as_slip = (1 - is_key) / (r.n_options[originals.item] - 1)
     found = []

@@ -8,7 +8,7 @@ about which is which, and the true key can be drawn after the engine has run.
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import betainc, logsumexp, softmax
+from scipy.special import betainc, softmax
 
 from dare_teach.engines import Draws
 from dare_teach.engines.keys import key_prior
@@ -110,7 +110,7 @@ def learn_from_given(
         for m, rate in enumerate(RATES):
             stated = true_key(raised(apparent, power), rate, rival, odds)
             log_weight[n, m] += np.log(np.sum(stated * given, axis=1)).sum()
-    best = logsumexp(log_weight, axis=1).argmax()
+    best = np.logaddexp.reduce(log_weight, axis=1).argmax()
     return softmax(log_weight[best]), POWERS[best]
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import logsumexp
 
 from dare_teach.engines import Draws, Run, get_engine
 from dare_teach.engines.keys import make_problem
@@ -89,7 +88,7 @@ def forecast(fitted: Fitted, asked: Responses, levels: np.ndarray) -> np.ndarray
 
 def log_joint(asked: Responses, chance: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """The log chance of each level of ability together with each whole sheet (level, person)."""
-    log_prior = -(levels**2) / 2 - logsumexp(-(levels**2) / 2)
+    log_prior = -(levels**2) / 2 - np.logaddexp.reduce(-(levels**2) / 2)
     ones, answer = np.ones(len(asked.person), np.float32), np.arange(len(asked.person))
     gave = csr_array((ones, (asked.person, answer)), (len(asked.people), len(answer)))
     return (log_prior + gave @ np.log(chance.T)).T

@@ -87,11 +87,13 @@ def weigh_cells(
     level = np.clip(s.ability / LEVEL_GAP + LEVELS / 2, 0, LEVELS - 1).astype(int)
     first = np.append(0, data.counts.T.astype(int).cumsum())
     ones, n_options = np.ones(len(data.voter), np.float32), len(data.counts)
+    # Sparse, since a product of dense tables wakes threads that then take cores from the chains.
     chose = csr_array((ones, level[data.voter], first), (data.counts.size, LEVELS))
+    answered = csr_array((ones, level[data.voter], first[::n_options]), (len(s.key), LEVELS))
     at_once = max(CHUNK // (n_options * CELLS), 1)
     for part in np.split(items, range(at_once, len(items), at_once)):
-        own = chose[(part[:, None] * n_options + np.arange(n_options)).ravel()].toarray()
-        shared = own.reshape(len(part), n_options, LEVELS).sum(axis=1) @ if_wrong + prior
+        own = chose[(part[:, None] * n_options + np.arange(n_options)).ravel()]
+        shared = answered[part] @ if_wrong + prior
         shared += data.alpha_key * (logit_guess + data.n_options[part, None] * np.log(misses))
         by_key = (own @ if_right).reshape(len(part), n_options, CELLS) + for_key[part, :, None]
         by_key += shared[:, None].astype(np.float32)
