@@ -10,7 +10,7 @@ from typing import Any
 from numba import njit
 from numba.core import event
 
-from dare_teach.engines.gibbs.parts import PartCompiler
+from dare_teach.engines.gibbs.parts import IN_PARTS, PartCompiler
 
 # Only compiled code calls these functions, and they make no arrays. So numba can leave out its
 # wrappers and its counting of references, which would double the time that compiling takes.
@@ -27,6 +27,8 @@ _REORDER = {"reassoc", "contract", "arcp", "nsz"}
 jit = njit(**_INNER, pipeline_class=PartCompiler)
 # For loops that work on many numbers at once:
 fast = njit(**_INNER, pipeline_class=PartCompiler, fastmath=_REORDER)
+# For a long function with several callers. As a part, it has no first copy to fear.
+one_copy = njit(**_INNER | {"forceinline": not IN_PARTS}, pipeline_class=PartCompiler)
 
 
 def on_disk(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -8,7 +8,7 @@ at once.
 import numpy as np
 
 from dare_teach.engines.gibbs.arithmetic import ONE, ZERO, clip, exp, f32, log, normal
-from dare_teach.engines.gibbs.compiling import fast, jit
+from dare_teach.engines.gibbs.compiling import fast, one_copy
 from dare_teach.engines.gibbs.data import Data
 from dare_teach.engines.gibbs.state import DIFFICULTY, LOG_SLOPE, LOGIT_GUESS, Room
 
@@ -46,7 +46,7 @@ def set_curves(data: Data, room: Room, items: np.ndarray) -> None:
         curves[MISSES, j] = ONE / (ONE + exp(f32(items[LOGIT_GUESS, j])))
 
 
-@jit
+@one_copy
 def log_likelihood(data: Data, room: Room, log_split: np.ndarray, with_gradient: bool) -> float:
     """Of ``room.ability`` and ``room.curves``. It fills by_key, evidence and key_chance too."""
     for i in range(len(room.ability)):

@@ -12,6 +12,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 NEWEST_TRIED = (0, 68)  # a later numba compiles in its usual, slower way
+IN_PARTS = numba.version_info.short <= NEWEST_TRIED
 
 
 class Part(JITCodeLibrary):
@@ -29,6 +30,6 @@ class Part(JITCodeLibrary):
 class PartCompiler(Compiler):
     def define_pipelines(self) -> list:
         state = self.state
-        if numba.version_info.short <= NEWEST_TRIED:
+        if IN_PARTS:
             state.library = Part(state.targetctx.codegen(), state.func_id.func_qualname)
         return super().define_pipelines()
