@@ -28,7 +28,8 @@ jit = njit(**_INNER, pipeline_class=PartCompiler)
 # For loops that work on many numbers at once:
 fast = njit(**_INNER, pipeline_class=PartCompiler, fastmath=_REORDER)
 # For a long function with several callers. As a part, it has no first copy to fear.
-one_copy = njit(**_INNER | {"forceinline": not IN_PARTS}, pipeline_class=PartCompiler)
+_SHARED: dict[str, Any] = _INNER | {"forceinline": not IN_PARTS}
+one_copy = njit(**_SHARED, pipeline_class=PartCompiler)
 
 
 def on_disk(function: Callable[..., Any]) -> Callable[..., Any]:
