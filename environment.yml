@@ -5,7 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.14 # as in .python-version
   - pip
   - r-base=4.5
   - rpy2=3.6 # conda-forge's build is linked to the R above

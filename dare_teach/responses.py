@@ -44,7 +44,7 @@ class Responses:
     item: np.ndarray
     answer: np.ndarray
     key: dict[str, str] = field(default_factory=dict)
-    as_chosen: "Responses | None" = None
+    as_chosen: Responses | None = None
     accepted: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -52,7 +52,7 @@ class Responses:
         return f"<Responses: {sizes}>"
 
     @classmethod
-    def from_long(cls, table: pd.DataFrame, options: Options | None = None) -> "Responses":
+    def from_long(cls, table: pd.DataFrame, options: Options | None = None) -> Responses:
         """From clean columns ``person``, ``item`` and ``answer``. A missing answer is a blank.
 
         ``options`` is one list for all items, or a mapping from some items to their lists.
@@ -65,7 +65,7 @@ class Responses:
         return cls.from_codes(people, items, labels, person, item, label, options)
 
     @classmethod
-    def from_wide(cls, table: pd.DataFrame, options: Options | None = None) -> "Responses":
+    def from_wide(cls, table: pd.DataFrame, options: Options | None = None) -> Responses:
         """From a clean table with people as its index and items as its columns."""
         label, labels = pd.factorize(table.to_numpy(dtype=object).ravel())
         person, item = np.indices(table.shape, dtype=np.int32).reshape(2, -1)
@@ -81,7 +81,7 @@ class Responses:
         item: np.ndarray,
         label: np.ndarray,
         options: Options | None = None,
-    ) -> "Responses":
+    ) -> Responses:
         """From three lists of names, and each answer's position in them (label -1 is a blank)."""
         people, items = _names(people, "person"), _names(items, "item")
         labels = [_text(label) for label in labels]
@@ -115,7 +115,7 @@ class Responses:
         person, item = person.astype(np.int32), item.astype(np.int32)
         return cls(people, items, choices, person, item, position[pair])
 
-    def with_key(self, key: Key) -> "Responses":
+    def with_key(self, key: Key) -> Responses:
         """The same answers, with this whole or partial key. A key that nobody chose is valid.
 
         A list, tuple or set accepts any of its answers, and so does a text such as ``"B|C"``.
@@ -155,7 +155,7 @@ class Responses:
                 f"answers such as {self.options[j][0]!r}. Write both in the same way."
             )
 
-    def _merge(self, accepted: dict[str, tuple[str, ...]]) -> "Responses":
+    def _merge(self, accepted: dict[str, tuple[str, ...]]) -> Responses:
         """Set the key. The model knows one right option, so an item's accepted ones become one."""
         key = {item: answers[0] for item, answers in accepted.items()}
         if all(len(answers) == 1 for answers in accepted.values()):
@@ -174,7 +174,7 @@ class Responses:
             self, options=options, answer=answer, key=key, accepted=accepted, as_chosen=as_chosen
         )
 
-    def select(self, people: Iterable[str]) -> "Responses":
+    def select(self, people: Iterable[str]) -> Responses:
         """The answers of these people alone. Every item keeps its options."""
         people = list(dict.fromkeys(people))
         if unknown := set(people) - set(self.people):
@@ -243,7 +243,7 @@ class WideTable(pd.DataFrame):
     """
 
     @property
-    def _constructor(self) -> type["WideTable"]:
+    def _constructor(self) -> type[WideTable]:
         return WideTable
 
     def align(self, other: Any, *args: Any, **kwargs: Any) -> Any:

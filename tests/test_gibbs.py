@@ -311,7 +311,7 @@ def test_odd_shapes(people, items, blanks, model):
 
 def test_the_seed_fixes_a_default_fit_however_many_threads_run(monkeypatch):
     first = dt.fit(CLASS.responses, seed=3)
-    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 1)
     second = dt.fit(CLASS.responses, seed=3)
     assert first.attrs["converged"]
     assert all(first[group].equals(second[group]) for group in ["posterior", "answer_key"])

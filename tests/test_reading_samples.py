@@ -96,7 +96,9 @@ def test_empty_person_and_item_stay():
 )
 def test_totals_and_columns_are_accounted_for(name):
     reading = read(SAMPLES / name)
-    assert list(reading.totals.values()) == [sum(map(str.__eq__, row, KEY)) for row in ANSWERS]
+    assert list(reading.totals.values()) == [
+        sum(map(str.__eq__, row, KEY, strict=True)) for row in ANSWERS
+    ]
     n_columns = len(pd.read_csv(SAMPLES / name).columns)
     assert len(reading.person_columns) + len(reading.set_aside) + 12 == n_columns
 

@@ -25,7 +25,7 @@ def main() -> None:
         if file.endswith(".dist-info/METADATA") and Path(file).parents[1].name == "site-packages"
     }
     command = ["uv", "pip", "compile", "pyproject.toml", "--extra=book", "--extra=dev", "--quiet"]
-    command += ["--universal", "--python-version=3.12", "--no-header", "--no-annotate"]
+    command += ["--universal", "--python-version=3.14", "--no-header", "--no-annotate"]
     command += [f"--no-emit-package={name}" for name in from_conda]
     pins = subprocess.check_output(command, cwd=ROOT, text=True)
     (ROOT / "lock/python.txt").write_text(HEADER + pins)

@@ -30,7 +30,7 @@ def running_times() -> str:
     seconds = {path.name: with_outputs(path).metadata.seconds for path in chapters()}
     rows = [f"| {int(name[:2])}. []({name}) | {took / 60:.1f} |" for name, took in seconds.items()]
     total = f"| All | {sum(seconds.values()) / 60:.1f} |"
-    head = [f"| Chapter | Minutes on {os.cpu_count()} cores |", "|---|--:|"]
+    head = [f"| Chapter | Minutes on {os.process_cpu_count()} cores |", "|---|--:|"]
     return "\n".join([*head, *rows, total])
 
 

@@ -17,7 +17,7 @@ from tools.notebooks import for_class
 README = """\
 # How to grade a test without knowing the answers
 
-These are the course's notebooks. They need Python 3.12 or later, and neither R nor JAGS.
+These are the course's notebooks. They need Python 3.14, and neither R nor JAGS.
 
 {start}
 

@@ -32,7 +32,7 @@ class Origin:
     people: list[str]
 
     @classmethod
-    def of(cls, path: Path, responses: Responses) -> "Origin":
+    def of(cls, path: Path, responses: Responses) -> Origin:
         with path.open("rb") as file:
             checksum = file_digest(file, "sha256").hexdigest()
         table = (responses.as_chosen or responses).to_frame()

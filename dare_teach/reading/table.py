@@ -23,7 +23,7 @@ def to_grid(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """An array of tidy texts, and the length that each row had."""
     tidy = cache(_tidy)  # equal texts then share their memory
     texts, lengths = list[str](), list[int]()
-    for batch in batched(rows, 200):
+    for batch in batched(rows, 200, strict=False):
         texts += map(tidy, chain(*batch))
         lengths += map(len, batch)
     if not any(texts):

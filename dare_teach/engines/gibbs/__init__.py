@@ -33,7 +33,7 @@ def sample(problem: Problem, model: Model, run: Run) -> Draws:
     tune = usual_tune if run.tune is None else run.tune
     notice = event.install_listener("numba:compile", CompileNotice(run.progress))
     with notice, progress_bar(len(run.seeds) * (tune + (run.draws or TUNE)), run.progress) as bar:
-        threads = Threads(os.cpu_count(), bar)
+        threads = Threads(os.process_cpu_count(), bar)
         chains = [
             Chain(problem, data, start, seed, threads.tick)
             for start, seed in zip(run.starts, run.seeds, strict=True)

@@ -110,7 +110,7 @@ class Chain:
         if not fits_far_better(mirror, own):
             self.state, self.path = own, own_path
 
-    def catch_up(self, leader: "Chain", sweeps: int) -> None:
+    def catch_up(self, leader: Chain, sweeps: int) -> None:
         """If this chain fits far worse than the leader, go on from a copy of the leader's state."""
         if fits_far_better(leader.state, self.state):
             self.state, self.path = deepcopy((leader.state, leader.path))

@@ -32,7 +32,7 @@ def _unpacked(column: pd.Series) -> pd.DataFrame:
     """A column for each field of answers such as [{"mood": {"sad": true, "glad": false}}]."""
     try:
         fields = pd.json_normalize([{**json.loads(text or "[{}]")[0]} for text in column])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise ReadError(f"{column.name!r} is not as Mechanical Turk wrote it.") from None
     fields = fields.astype(object).fillna("")
     texts = fields.map(lambda x: ";".join(sorted(map(str, x))) if isinstance(x, list) else str(x))
