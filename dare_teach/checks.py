@@ -114,6 +114,13 @@ def label_terms(terms: np.ndarray, responses: Responses) -> xr.Dataset:
     return xr.Dataset({"answer": (list(coords), terms)}, coords)
 
 
+def with_terms(result: xr.DataTree, terms: xr.Dataset) -> xr.DataTree:
+    """Add log-likelihoods, and put the answers in their order, where ArviZ looks for them."""
+    result = result.isel(response=by_name(responses_of(result)))
+    result["log_likelihood"] = terms
+    return result
+
+
 def pointwise_log_likelihood(result: xr.DataTree, rng: np.random.Generator) -> xr.Dataset:
     """One term for each answer in each draw, given that draw's key and guess shares."""
     r, key = responses_of(result), curve_draws(result)["key"]

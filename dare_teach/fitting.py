@@ -10,7 +10,7 @@ from numbers import Integral
 import numpy as np
 import xarray as xr
 
-from dare_teach.checks import check_terms_fit_in_memory, pointwise_log_likelihood
+from dare_teach.checks import check_terms_fit_in_memory, pointwise_log_likelihood, with_terms
 from dare_teach.engines import Run, get_engine
 from dare_teach.engines.diagnostics import ConvergenceWarning, longer_run, problems, remedy
 from dare_teach.engines.keys import complete_key, make_problem
@@ -110,7 +110,7 @@ def fit(
     result = build_result(responses, found, attrs)
     record_safeguards(result, screening.counted, screening.notes, leanings)
     if log_likelihood:
-        result["log_likelihood"] = pointwise_log_likelihood(result, rng)
+        result = with_terms(result, pointwise_log_likelihood(result, rng))
     if trouble:
         name, value = remedy(more_draws, chains)
         advice = f"Treat it as rough, or try {name}={value!r}."

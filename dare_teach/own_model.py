@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from dare_teach.checks import by_name, label_terms
+from dare_teach.checks import by_name, label_terms, with_terms
 from dare_teach.engines import Draws, diagnostics
 from dare_teach.engines.keys import key_frequencies
 from dare_teach.engines.starts import draw_option
@@ -83,7 +83,7 @@ def from_draws(
     result = build_result(responses, found, attrs)
     result["posterior"] = result["posterior"].to_dataset().merge(others)
     if "log_likelihood" in draws.children:
-        result["log_likelihood"] = read_log_likelihood(draws, responses)
+        result = with_terms(result, read_log_likelihood(draws, responses))
     if trouble:
         message = f"The draws have not converged: {trouble}. Treat them as rough."
         warnings.warn(message, diagnostics.ConvergenceWarning, stacklevel=2)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 import dare_teach as dt
+from dare_teach.result import responses_of
 from dare_teach.seeds import shifted
 
 # The libraries' runs are too short to converge: they are here for the shape of what they give.
@@ -311,6 +312,8 @@ def test_models_with_their_answers_in_other_orders_are_compared_answer_by_answer
     with pytest.warns(dt.ConvergenceWarning):
         fit = dt.fit(shuffled, "dare", draws=20, tune=20, chains=1, log_likelihood=True)
     assert fit["log_likelihood"]["person_item"].equals(first["log_likelihood"]["person_item"])
+    assert fit["observed_data"]["answer"].equals(first["observed_data"]["answer"])
+    assert responses_of(fit).to_wide().equals(shuffled.to_wide())
 
 
 def test_a_blank_has_no_log_likelihood():
