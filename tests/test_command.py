@@ -345,6 +345,7 @@ def test_a_run_needs_no_writable_home_and_no_optional_library(tmp_path):
     imported = run_and_list_imports("grade", SAMPLES / "clean.csv", cwd=tmp_path, env=environment)
     assert (tmp_path / "clean-graded" / "report.html").exists()
     assert not imported & {"arviz", "matplotlib", "jax", "pymc", "pyjags", "rpy2"}
+    assert "multiprocessing.resource_tracker" not in imported, "that starts a second process"
 
 
 def test_screening_does_not_wake_jax(tmp_path):

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from functools import partial
-from threading import Event
+from threading import Event, RLock
 
 import numpy as np
 from tqdm import tqdm
@@ -15,11 +15,18 @@ from dare_teach.engines import Values
 type Stepper = Callable[[bool], Values]
 
 
+class Bar(tqdm):
+    """Chains are threads. tqdm's own lock is for processes, and starts one to watch over it."""
+
+
+Bar.set_lock(RLock())
+
+
 def progress_bar(steps: int, shown: bool) -> tqdm:
     """A bar that clears itself. A log file hears only of long fits, and seldom."""
     notebook = "ipykernel" in sys.modules
     logged = shown and not (notebook or sys.stderr.isatty())
-    return tqdm(
+    return Bar(
         total=steps,
         desc="Sampling",
         unit=" steps",
